@@ -230,6 +230,110 @@ WEFT_API struct weft_cell weft_table_cell(const struct weft_table *table, size_t
 WEFT_API WEFT_MUST_CHECK struct weft_error *weft_table_write(const struct weft_table *table,
                                                              const char *format, FILE *file);
 
+// Traced instructions ----------------------------------------------------------------------------
+
+/// A position among the items of one thread of an Intel PT trace. Items are instructions, events
+/// and errors. Their ids count from 0 without holes, oldest first. A cursor belongs to one thread
+/// at a time; a trace may have any number of cursors.
+struct weft_cursor;
+
+enum weft_item_kind {
+    WEFT_ITEM_NONE, ///< The cursor has no value.
+    WEFT_ITEM_INSTRUCTION,
+    WEFT_ITEM_EVENT,
+    WEFT_ITEM_ERROR, ///< Instructions are missing here.
+};
+
+enum weft_event {
+    WEFT_EVENT_NONE,        ///< The item is no event.
+    WEFT_EVENT_DISABLED_SW, ///< An interrupt or a fault left the traced code.
+    WEFT_EVENT_DISABLED_HW, ///< An instruction, such as a system call, left it.
+    WEFT_EVENT_CPU_CHANGED, ///< weft_cursor_cpu() gives the new CPU.
+    WEFT_EVENT_CLOCK_TICK,  ///< weft_cursor_tsc() gives the new time stamp.
+    WEFT_EVENT_SYNC_POINT,  ///< The stream can be decoded from here on its own.
+};
+
+enum weft_seek {
+    WEFT_SEEK_BEGINNING, ///< Offset 0 is the first item.
+    WEFT_SEEK_CURRENT,
+    WEFT_SEEK_END, ///< Offset 0 is the last item.
+};
+
+/// What the functions of a cursor return for a value that the trace does not establish.
+#define WEFT_UNKNOWN UINT64_MAX
+
+/// The tid of the traced thread at `index`, counted from 0, or WEFT_UNKNOWN past the last one.
+WEFT_API uint64_t weft_trace_traced_tid(const struct weft_trace *trace, size_t index);
+
+/// Opens a cursor that stands on the thread's last item and moves backwards.
+WEFT_API WEFT_MUST_CHECK struct weft_error *
+weft_cursor_open(const struct weft_trace *trace, uint64_t tid, struct weft_cursor **ret);
+
+/// Close a trace's cursors before the trace. Accepts NULL.
+WEFT_API void weft_cursor_close(struct weft_cursor *cursor);
+
+/// The number of items.
+WEFT_API uint64_t weft_cursor_item_count(const struct weft_cursor *cursor);
+
+/// Sets the direction of weft_cursor_next() and weft_cursor_read().
+WEFT_API void weft_cursor_set_forwards(struct weft_cursor *cursor, bool forwards);
+
+/// Whether the cursor moves from older items to newer ones.
+WEFT_API bool weft_cursor_is_forwards(const struct weft_cursor *cursor);
+
+/// Moves by one item. Returns whether the cursor still has a value.
+WEFT_API bool weft_cursor_next(struct weft_cursor *cursor);
+
+/// Moves to `offset` items after `origin`, whatever the direction. Outside the trace the cursor
+/// has no value, and the result is false.
+WEFT_API bool weft_cursor_seek(struct weft_cursor *cursor, int64_t offset, enum weft_seek origin);
+
+/// Moves to an item. If there is no such id, it returns false and does not move.
+WEFT_API bool weft_cursor_go_to(struct weft_cursor *cursor, uint64_t id);
+
+/// Whether an item has this id.
+WEFT_API bool weft_cursor_has_id(const struct weft_cursor *cursor, uint64_t id);
+
+/// Whether the cursor stands on an item.
+WEFT_API bool weft_cursor_has_value(const struct weft_cursor *cursor);
+
+/// Copies the addresses of up to `capacity` instructions, from the current item on, and moves past
+/// them. It stops on any other kind of item. Returns how many it copied; the rest of the array is
+/// then undefined. This is many times faster than a call for each.
+WEFT_API size_t weft_cursor_read(struct weft_cursor *cursor, uint64_t *addresses, size_t capacity);
+
+/// Borrows the reason why the cursor lost its value inside the trace, or returns NULL. Moving
+/// decodes, and so can run out of memory.
+WEFT_API const struct weft_error *weft_cursor_failure(const struct weft_cursor *cursor);
+
+/// The id of the current item, or WEFT_UNKNOWN.
+WEFT_API uint64_t weft_cursor_id(const struct weft_cursor *cursor);
+
+/// The kind of the current item.
+WEFT_API enum weft_item_kind weft_cursor_kind(const struct weft_cursor *cursor);
+
+/// The address of an instruction, or that at which an error arose; else WEFT_UNKNOWN.
+WEFT_API uint64_t weft_cursor_address(const struct weft_cursor *cursor);
+
+/// Which event the current item is.
+WEFT_API enum weft_event weft_cursor_event(const struct weft_cursor *cursor);
+
+/// The words for an event, such as "CPU core changed", or NULL.
+WEFT_API const char *weft_event_name(enum weft_event event);
+
+/// The text of an error, which lives until the cursor moves; NULL for any other item.
+WEFT_API const char *weft_cursor_error(struct weft_cursor *cursor);
+
+/// The CPU of the current item, or WEFT_UNKNOWN.
+WEFT_API uint64_t weft_cursor_cpu(const struct weft_cursor *cursor);
+
+/// The last reading of the time stamp counter at or before the item, or WEFT_UNKNOWN.
+WEFT_API uint64_t weft_cursor_tsc(const struct weft_cursor *cursor);
+
+/// Nanoseconds since the trace's first event, as in tables, or WEFT_UNKNOWN. Between two readings
+/// of the clock it is an estimate, which never leaves the item's execution.
+WEFT_API uint64_t weft_cursor_time(const struct weft_cursor *cursor);
+
 // Exports ----------------------------------------------------------------------------------------
 
 /// Takes a warning, which lives only during the call.

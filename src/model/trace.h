@@ -8,6 +8,7 @@
 #include "model/code.h"
 #include "model/events.h"
 #include "model/losses.h"
+#include "model/pt_recording.h"
 #include "model/schedule.h"
 
 #include "base/strpool.h"
@@ -120,6 +121,8 @@ struct weft_trace {
     struct event_list counter_events;
     struct executions executions;
     VEC(struct tally) tallies;
+
+    struct pt_recording pt;
 
     struct code code;
     VEC(struct loss) losses;

@@ -26,3 +26,25 @@ struct x86_instruction {
 /// Decodes the start of `code`, which lies at `address`. False if that is no instruction.
 MUST_CHECK bool x86_decode(const struct x86_decoder *decoder, struct cursor code, uint64_t address,
                            struct x86_instruction *ret);
+
+/// How an instruction passes control on.
+enum x86_flow {
+    X86_FLOW_OTHER, ///< To the next one.
+    X86_FLOW_CALL,
+    X86_FLOW_RETURN,
+    X86_FLOW_JUMP,
+    X86_FLOW_COND_JUMP,
+    X86_FLOW_FAR_CALL, ///< System calls and software interrupts too.
+    X86_FLOW_FAR_RETURN,
+    X86_FLOW_FAR_JUMP,
+};
+
+struct x86_branch {
+    size_t length;
+    enum x86_flow flow;
+    uint64_t target; ///< UNKNOWN unless it is a direct branch.
+};
+
+/// As x86_decode(), but only what following a program needs, and several times faster.
+MUST_CHECK bool x86_decode_flow(const struct x86_decoder *decoder, struct cursor code,
+                                uint64_t address, struct x86_branch *ret);
