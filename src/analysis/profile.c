@@ -92,9 +92,24 @@ static uint64_t stack_key(const struct code *code, const uint32_t *classes, uint
     return key_of_pair(code->stacks.items[stack].parent, classes[code->stacks.items[stack].frame]);
 }
 
+/// Finds the count that each sample belongs to.
+struct counting {
+    struct profile *profile;
+    uint32_t *event_of_source;
+    uint32_t *classes; ///< Of frames; NULL if each stack counts by itself.
+    struct map indexes;
+    uint32_t *direct; ///< Where few stacks recur often, the index plus one by stack and event.
+};
+
+static void counting_free(struct counting *counting) {
+    free(counting->event_of_source);
+    free(counting->classes);
+    map_free(&counting->indexes);
+    free(counting->direct);
+}
+
 /// Each sample takes two cache misses in turn, which can be started while earlier ones are added.
-static void look_ahead(const struct weft_trace *trace, const uint32_t *classes,
-                       const uint32_t *event_of_source, const struct map *indexes, size_t id) {
+static void look_ahead(const struct counting *c, const struct weft_trace *trace, size_t id) {
     enum {
         NEAR = 8,
         FAR = 16,
@@ -102,40 +117,62 @@ static void look_ahead(const struct weft_trace *trace, const uint32_t *classes,
     const struct samples *all = &trace->samples;
     if (id + FAR >= all->stack.count)
         return;
-    __builtin_prefetch(&trace->code.stacks.items[series_id(&all->stack, id + FAR)]);
-    map_prefetch(indexes, stack_key(&trace->code, classes, series_id(&all->stack, id + NEAR)),
-                 event_of_source[series_id(&all->source, id + NEAR)]);
+    prefetch(&trace->code.stacks.items[series_id(&all->stack, id + FAR)]);
+    map_prefetch(&c->indexes,
+                 stack_key(&trace->code, c->classes, series_id(&all->stack, id + NEAR)),
+                 c->event_of_source[series_id(&all->source, id + NEAR)]);
 }
 
-static struct weft_error *count_stacks(struct profile *profile) {
+/// The index of a sample's count, which is added if need be. NO_ID if memory ran out.
+static uint32_t find_count(struct counting *c, uint32_t id, struct stack_count key) {
+    struct profile *profile = c->profile;
     struct grouping *grouping = &profile->grouping;
-    const struct selection *s = &grouping->selection;
+    const struct weft_trace *trace = grouping->selection.trace;
+    if (!c->direct && c->indexes.count > CACHED_COUNTS)
+        look_ahead(c, trace, id);
+    if (grouping->keys & BY_OWNER)
+        key.group =
+            grouping_find(grouping, series_id(&trace->samples.thread, id), sample_cpu(trace, id));
+    uint64_t column = (uint64_t)key.group * profile->events.count + key.event;
+    if (column >= NO_ID)
+        return NO_ID;
+    uint32_t index =
+        map_intern(&c->indexes, stack_key(&trace->code, c->classes, key.stack), (uint32_t)column);
+    return index < profile->counts.count || vec_push(&profile->counts, key) ? index : NO_ID;
+}
+
+static struct weft_error *count_samples(struct counting *c) {
+    struct profile *profile = c->profile;
+    const struct selection *s = &profile->grouping.selection;
     const struct samples *all = &s->trace->samples;
-    AUTO_FREE uint32_t *event_of_source = describe_sources(profile);
-    TRY_ALLOC(event_of_source);
-    AUTO_FREE uint32_t *classes =
-        profile->whole_functions ? classify_frames(&s->trace->code) : NULL;
-    TRY_ALLOC(classes || !profile->whole_functions);
-    AUTO(map_free) struct map indexes = {0};
     for (uint32_t id = 0; id < all->count; id++) {
         if (!selection_has_sample(s, id))
             continue;
-        if (indexes.count > CACHED_COUNTS)
-            look_ahead(s->trace, classes, event_of_source, &indexes, id);
         struct stack_count key = {.stack = series_id(&all->stack, id),
-                                  .event = event_of_source[series_id(&all->source, id)]};
-        if (grouping->keys & BY_OWNER)
-            key.group =
-                grouping_find(grouping, series_id(&all->thread, id), sample_cpu(s->trace, id));
-        uint64_t column = (uint64_t)key.group * profile->events.count + key.event;
-        uint32_t index =
-            map_intern(&indexes, stack_key(&s->trace->code, classes, key.stack), (uint32_t)column);
-        TRY_ALLOC(column < NO_ID && index != NO_ID &&
-                  (index < profile->counts.count || vec_push(&profile->counts, key)));
-        struct stack_count *count = &profile->counts.items[index];
+                                  .event = c->event_of_source[series_id(&all->source, id)]};
+        uint32_t unknown = 0;
+        uint32_t *entry = c->direct && key.stack != NO_ID
+                              ? &c->direct[key.stack * profile->events.count + key.event]
+                              : &unknown;
+        if (!*entry)
+            TRY_ALLOC(*entry = find_count(c, id, key) + 1);
+        struct stack_count *count = &profile->counts.items[*entry - 1];
         count->samples++;
         count->weight = add_known(count->weight, selection_weight(s, id));
     }
+    return NULL;
+}
+
+static struct weft_error *count_stacks(struct profile *profile) {
+    const struct weft_trace *trace = profile->grouping.selection.trace;
+    AUTO(counting_free) struct counting c = {.profile = profile};
+    TRY_ALLOC(c.event_of_source = describe_sources(profile));
+    if (profile->whole_functions)
+        TRY_ALLOC(c.classes = classify_frames(&trace->code));
+    size_t pairs = trace->code.stacks.count * profile->events.count;
+    if (pairs <= trace->samples.count && !(profile->grouping.keys & BY_OWNER))
+        TRY_ALLOC(c.direct = array_new(pairs, sizeof *c.direct));
+    TRY(count_samples(&c));
     for (size_t i = 0; i < profile->counts.count; i++) {
         struct profile_sum *sum = &profile->sums[profile->counts.items[i].event];
         sum->samples += profile->counts.items[i].samples;
@@ -151,6 +188,30 @@ struct weft_error *profile_init(struct profile *profile, const struct weft_trace
     TRY(profile_events_find(&profile->grouping.selection, &profile->events));
     TRY_ALLOC(profile->sums = array_new(profile->events.count, sizeof *profile->sums));
     return count_stacks(profile);
+}
+
+void profile_look_ahead(const struct profile *profile, size_t index) {
+    enum {
+        LANES = 32,
+    };
+    if (index % LANES)
+        return;
+    const struct stack *stacks = profile->grouping.selection.trace->code.stacks.items;
+    uint32_t lanes[LANES];
+    size_t count = 0;
+    for (size_t i = index; i < MIN(index + LANES, profile->counts.count); i++) {
+        lanes[count] = profile->counts.items[i].stack;
+        count += lanes[count] != NO_ID;
+    }
+    while (count > 1) {
+        size_t walking = count;
+        count = 0;
+        for (size_t i = 0; i < walking; i++) {
+            lanes[count] = stacks[lanes[i]].parent;
+            if (lanes[count] != NO_ID)
+                prefetch(&stacks[lanes[count++]]);
+        }
+    }
 }
 
 struct weft_error *profile_add_row(struct profile *profile, uint32_t place) {

@@ -53,6 +53,10 @@ struct profile {
 MUST_CHECK struct weft_error *profile_init(struct profile *profile, const struct weft_trace *trace,
                                            const struct weft_table_options *options, unsigned keys);
 
+/// Call this before walking the stack of each count in turn. Now and then it walks the next ones
+/// side by side, so that their cache misses overlap.
+void profile_look_ahead(const struct profile *profile, size_t index);
+
 /// Appends a row with nothing in it yet.
 MUST_CHECK struct weft_error *profile_add_row(struct profile *profile, uint32_t place);
 

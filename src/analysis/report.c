@@ -106,9 +106,12 @@ static struct weft_error *make_rows(struct profile *profile, bool self_only) {
     TRY_ALLOC(rows.keys = array_new(code->places.count + 1, sizeof *rows.keys));
     TRY(find_keys(&rows, code, keys));
     for (uint32_t i = 0; i < profile->counts.count; i++) {
+        bool has_totals = !self_only && (keys & BY_CODE);
+        if (has_totals)
+            profile_look_ahead(profile, i);
         uint32_t leaf = walk_start(code, counts[i].stack).place;
         TRY(charge(&rows, i, leaf == NO_ID ? 0 : rows.key_of_place[leaf], &leaf, true));
-        if (!self_only && (keys & BY_CODE))
+        if (has_totals)
             TRY(charge_totals(&rows, code, i));
     }
     return NULL;

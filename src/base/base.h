@@ -45,6 +45,12 @@ static inline void *take_indirect(void *variable) {
     return pointer;
 }
 
+/// Starts to fetch memory, so that its cache miss overlaps with other work.
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile(""); // Or gcc finds that the caller has no effect, and drops the calls to it.
+}
+
 /// A zeroed array. Unlike calloc, NULL always means failure, even for no items.
 static inline void *array_new(size_t count, size_t size) {
     return calloc(count ? count : 1, size);

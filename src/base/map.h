@@ -19,10 +19,10 @@ static inline size_t map_hash(const struct map *map, uint64_t key, uint32_t subk
     return hash_pair(key ^ map->seed, subkey ^ map->seed);
 }
 
-/// Starts to fetch a key's slot, so that its cache miss overlaps with other work.
+/// Starts to fetch a key's slot.
 static inline void map_prefetch(const struct map *map, uint64_t key, uint32_t subkey) {
     if (map->slots)
-        __builtin_prefetch(&map->slots[map_hash(map, key, subkey) & map->mask]);
+        prefetch(&map->slots[map_hash(map, key, subkey) & map->mask]);
 }
 
 /// The slot that holds the key, or the empty one where it belongs. The map must have slots.

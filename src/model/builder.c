@@ -34,6 +34,7 @@ struct weft_error *builder_create(const char *path, const struct weft_open_optio
 }
 
 struct weft_error *builder_finish(struct builder *b, struct weft_trace **ret) {
+    chains_flush(b);
     TRY_ALLOC(!b->out_of_memory);
     threads_finish(b);
     modules_finish(b);
@@ -71,6 +72,7 @@ void builder_destroy(struct builder *b) {
     vec_free(&b->build_ids);
     map_free(&b->view_ids);
     vec_free(&b->views);
+    vec_free(&b->batch.addresses);
     vec_free(&b->scratch_frames);
     vec_free(&b->rules);
     vec_free(&b->gauges);

@@ -221,6 +221,7 @@ struct sample_event {
     uint64_t weight;
     uint64_t weight_in_execution; ///< UNKNOWN if it is all of `weight`.
     uint32_t stack;               ///< Whose leaf is `address`; NO_ID for the address alone.
+    struct chain innermost;       ///< If it has addresses, `stack` is only what called them.
     bool has_chain;               ///< Also if it was not decoded, because no stacks are wanted.
     bool by_frame_pointer;        ///< As in the chain of its user part.
 };

@@ -82,6 +82,8 @@ struct piece {
 
 enum {
     THREAD_CACHE_SIZE = 256,
+    CHAIN_BATCH_SIZE = 64,
+    CHAIN_KEYS = 64,
     CPU_LIMIT = 1 << 16, ///< Larger numbers are taken as unknown.
 };
 
@@ -94,6 +96,25 @@ struct cached_thread {
 /// The address spaces of one thread at one time.
 struct saved_spaces {
     struct address_space kernel, user;
+};
+
+/// A chain on its way to being a stack.
+struct chain_lookup {
+    struct address_space space; ///< Its version is NO_ID if the chain has none.
+    uint64_t print;             ///< With `subprint`, the fingerprint of its callers.
+    uint32_t subprint;
+    uint32_t stack; ///< Of the frames so far, from the root down.
+    uint32_t frame; ///< The next one.
+    uint32_t sample;
+    size_t callers_left, first_address;
+    bool by_frame_pointer, is_new;
+};
+
+/// The samples that wait for their stacks.
+struct chain_batch {
+    struct chain_lookup lookups[CHAIN_BATCH_SIZE];
+    size_t count;
+    VEC(uint64_t) addresses;
 };
 
 struct builder {
@@ -114,8 +135,10 @@ struct builder {
     VEC(struct build_id) build_ids;
 
     struct map frame_ids, stack_ids, chain_stacks;
-    struct series root_stacks; ///< By frame, the stack of that frame alone.
-    struct map recent_frames;  ///< By address and version of the address space.
+    struct series root_stacks;       ///< By frame, the stack of that frame alone.
+    struct map recent_frames;        ///< By address and version of the address space.
+    uint64_t chain_keys[CHAIN_KEYS]; ///< Of the fingerprints in `chain_stacks`.
+    struct chain_batch batch;
     VEC(uint32_t) scratch_frames;
     VEC(const struct unwind_rule *) rules; ///< By frame; NULL until it is first unwound.
 
@@ -174,14 +197,21 @@ const struct address_space *space_of(const struct builder *b, uint32_t thread, e
 /// The id of the module that equals `wanted`. It is added if there is none.
 uint32_t intern_module(struct builder *b, struct module wanted);
 
-/// The frame of an address. `space` may be NULL.
-uint32_t frame_at(struct builder *b, const struct address_space *space, uint64_t address);
+/// Gives a range of a space to a mapping.
+void map_range(struct builder *b, struct address_space *space, struct mapping mapping);
+
+/// As builder_stack(). `space` may be NULL.
+uint32_t stack_in_space(struct builder *b, const struct address_space *space,
+                        const struct chain *chain, uint32_t outer);
 
 /// The stack of `scratch_frames`, innermost first, called from `outer`.
 uint32_t stack_of_scratch_frames(struct builder *b, uint32_t outer);
 
-/// The stack of one address with no callers.
-uint32_t leaf_stack(struct builder *b, uint32_t thread, enum mode mode, uint64_t address);
+/// Gives a sample its stack, now or at the next chains_flush().
+void chains_add_sample(struct builder *b, uint32_t sample, const struct sample_event *event);
+
+/// Due before a mapping changes, and before a sample's stack is read or replaced.
+void chains_flush(struct builder *b);
 
 /// The thread's execution that has not ended. If there is none, this is evidence of one whose
 /// start was not seen.

@@ -25,11 +25,6 @@ bool builder_image_layout(struct builder *b, const char *path, struct image_layo
            symbols_image_layout(module->symbols, ret);
 }
 
-static void place(struct builder *b, struct address_space *space, struct mapping mapping) {
-    if (mapping.start < mapping.end)
-        check(b, address_space_map(&b->mappings, space, &mapping));
-}
-
 /// The mapping at an address, if it is a guess.
 static const struct mapping *guess_at(const struct builder *b, const struct address_space *space,
                                       uint64_t address) {
@@ -41,8 +36,9 @@ static const struct mapping *guess_at(const struct builder *b, const struct addr
 static void replace(struct builder *b, struct address_space *space, struct mapping mapping) {
     const struct mapping *guess = guess_at(b, space, mapping.end - 1);
     if (guess && mapping.start < mapping.end)
-        place(b, space, (struct mapping){.start = mapping.end, .end = guess->end, .module = NO_ID});
-    place(b, space, mapping);
+        map_range(b, space,
+                  (struct mapping){.start = mapping.end, .end = guess->end, .module = NO_ID});
+    map_range(b, space, mapping);
 }
 
 void builder_map_image(struct builder *b, uint32_t thread, const char *path,

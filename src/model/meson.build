@@ -2,6 +2,7 @@ library_sources += files(
   'address_space.c',
   'blind_spells.c',
   'builder.c',
+  'chains.c',
   'code.c',
   'counters.c',
   'coverage.c',

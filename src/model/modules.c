@@ -73,6 +73,12 @@ static uint64_t bias_of(const struct mapping_event *event) {
     }
 }
 
+void map_range(struct builder *b, struct address_space *space, struct mapping mapping) {
+    chains_flush(b);
+    if (mapping.start < mapping.end)
+        check(b, address_space_map(&b->mappings, space, &mapping));
+}
+
 void builder_map(struct builder *b, const struct mapping_event *event) {
     uint32_t process =
         event->thread == NO_ID ? NO_ID : b->trace->threads.items[event->thread].process;
@@ -96,8 +102,7 @@ void builder_map(struct builder *b, const struct mapping_event *event) {
                               .module = module.identity.path ? intern_module(b, module) : NO_ID};
     struct address_space *space =
         process == NO_ID ? &b->kernel_space : &b->processes.items[process].space;
-    if (mapping.start < mapping.end)
-        check(b, address_space_map(&b->mappings, space, &mapping));
+    map_range(b, space, mapping);
 }
 
 void builder_build_id(struct builder *b, const char *path, const struct build_id *id) {

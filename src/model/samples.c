@@ -28,9 +28,7 @@ uint32_t builder_add_sample(struct builder *b, const struct sample_event *event)
             (event->by_frame_pointer ? SAMPLE_BY_FRAME_POINTER : 0U));
     if (!(b->trace->skipped & WEFT_SKIP_CODE)) {
         put(b, &samples->address, id, event->address);
-        put(b, &samples->stack, id,
-            event->stack != NO_ID ? event->stack
-                                  : leaf_stack(b, event->thread, event->mode, event->address));
+        chains_add_sample(b, id, event);
     }
 
     struct source *source = &b->trace->sources.items[event->source];
@@ -42,6 +40,7 @@ uint32_t builder_add_sample(struct builder *b, const struct sample_event *event)
 }
 
 void builder_extend_sample(struct builder *b, uint32_t sample, uint32_t outer) {
+    chains_flush(b);
     if (b->out_of_memory)
         return;
     struct samples *samples = &b->trace->samples;

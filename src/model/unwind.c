@@ -1,5 +1,5 @@
 /// Unwinds a thread's registers and a copy of its stack into a chain of addresses.
-#include "model/builder_state.h"
+#include "model/stack_ids.h"
 
 static struct module_symbols *symbols_of(struct builder *b, uint32_t id) {
     struct module *module = b->trace->code.modules.items[id];

@@ -232,8 +232,8 @@ bool ctf_stream_next_quickly(struct ctf_stream *s) {
         count++;
     }
     // The streams take turns, which hides from the processor that each is read in order.
-    __builtin_prefetch(d->data + MIN(position + 8 * 128, d->end) / 8);
-    __builtin_prefetch(d->data + MIN(position + 8 * 192, d->end) / 8);
+    prefetch(d->data + MIN(position + 8 * 128, d->end) / 8);
+    prefetch(d->data + MIN(position + 8 * 192, d->end) / 8);
     d->position = position;
     d->clock = clock;
     s->events += count;

@@ -209,9 +209,14 @@ struct weft_error *perf_read_chain(struct perf_reader *r, const struct attr *att
     if (event->address != UNKNOWN)
         start_at_ip(attr, event, r->chains.addresses.items, &parts);
     event->stack = builder_cut_stack(r->builder, parts.cut);
-    while (parts.count > 0)
+    // The builder is quicker with a chain that it may take its time over, but a group's samples
+    // share theirs.
+    size_t left_to_builder = parts.count && !cursor_left(&sample->reads.values);
+    while (parts.count > left_to_builder)
         event->stack =
             builder_stack(r->builder, event->thread, &parts.items[--parts.count], event->stack);
+    if (left_to_builder)
+        event->innermost = parts.items[0];
     *cookie = deferred;
     return NULL;
 }

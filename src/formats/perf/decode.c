@@ -71,14 +71,16 @@ enum fit decode_sample(const struct perf_event *event, const struct record *reco
     // Field by field, and with copies for the rare parts: a cursor that lives in memory is written
     // in pieces and then copied whole, which stalls the processor at every sample.
     struct cursor c = {record->body.at, record->body.end, record->body.swap, record->body.overrun};
-    const struct cursor none = {c.at, c.at};
 
     sample->stamp = decode_stamp(&event->sample, &c);
     sample->mode = record_mode(record);
     sample->ip = cursor_peek_u64(&c, event->sample.ip);
     sample->period = cursor_peek_u64(&c, event->sample.period);
-    sample->reads = (struct reads){none, 0, UNKNOWN};
-    sample->raw = sample->branches = sample->user_registers = sample->user_stack = none;
+    sample->reads = (struct reads){{c.at, c.at}, 0, UNKNOWN};
+    sample->raw = (struct cursor){c.at, c.at};
+    sample->branches = (struct cursor){c.at, c.at};
+    sample->user_registers = (struct cursor){c.at, c.at};
+    sample->user_stack = (struct cursor){c.at, c.at};
     sample->user_abi = 0;
     cursor_skip(&c, event->sample.size);
     if (fields & HAS_READ) {

@@ -10,6 +10,7 @@ enum {
     /// Staying this many chunks behind costs little, and forgives records that break the promise
     /// of their round.
     MERGE_LAG = 4,
+    READ_AHEAD = 2048, ///< Bytes.
 };
 
 struct order {
@@ -58,6 +59,13 @@ static struct weft_error *report_progress(const struct order *order) {
     return builder_progress(order->reader->builder, done, order->total);
 }
 
+/// Records of varying size hide from the processor that they are read in order.
+ALWAYS_INLINE void read_ahead(const struct run *run, size_t position, size_t size) {
+    size_t end = MIN(position + READ_AHEAD, run->end);
+    for (size_t at = position + READ_AHEAD - MIN(size, 512); at < end; at += 64)
+        prefetch(run->chunk->data + at);
+}
+
 /// Applies the first run's records for as long as they come first, and are not after `limit`.
 ALWAYS_INLINE struct weft_error *take_from_first_run(struct order *order, uint64_t limit,
                                                      bool plain) {
@@ -85,6 +93,7 @@ ALWAYS_INLINE struct weft_error *take_from_first_run(struct order *order, uint64
         }
         position += MAX(record.size, RECORD_HEADER_SIZE); // The file may have been changed.
         if (record.type == RECORD_SAMPLE) {
+            read_ahead(run, position, record.size);
             TRY(perf_sample_record(r, &record));
             continue;
         }
