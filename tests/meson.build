@@ -22,7 +22,7 @@ subdir('scripts')
 test_support = static_library(
   'test-support',
   support_sources,
-  dependencies: [weft_internal_dep, cmocka, dependency('libzstd')],
+  dependencies: [weft_internal_dep, cmocka, libipt, dependency('libzstd')],
 )
 
 test_environment = environment()
@@ -36,7 +36,7 @@ foreach name : unit_tests
       name.underscorify() + '_test',
       name + '_test.c',
       link_with: test_support,
-      dependencies: [weft_internal_dep, cmocka],
+      dependencies: [weft_internal_dep, cmocka, libipt],
     ),
     env: test_environment,
     depends: [weft_program, weft_example],

@@ -1,0 +1,76 @@
+/// The Intel PT writer is right if other decoders find the true instructions in what it writes.
+#include "base/strbuf.h"
+#include "support/pt_writer.h"
+#include "support/scratch.h"
+#include "support/test.h"
+
+#include <inttypes.h>
+
+static const struct ptw_options variants[] = {
+    {0},
+    {.no_return_compression = true, .full_addresses = true},
+    {.psb_period = 64, .long_tnt = true, .interrupt_every = 97},
+    {.mtc = true, .cyc = true, .other_packets = true, .psb_period = 300},
+};
+
+static void assert_perf_finds_the_truth(struct ptw *w, const char *path, int32_t tid) {
+    AUTO(strbuf_free) struct strbuf expected = {0};
+    struct ptw_truth truth = ptw_truth(w, tid);
+    for (size_t i = 0; i < truth.count; i++)
+        strbuf_printf(&expected, "%" PRIx64 "\n", truth.items[i].address);
+    scratch_write("expected", expected.data, expected.length);
+    struct shell_result result = scratch_shell(
+        "perf script -i '%s' --itrace=i1ie -F tid,ip | awk '$1 == %d {print $2}' | diff - expected",
+        path, tid);
+    assert_string_equal(result.out, "");
+    assert_true(truth.count > 3000);
+}
+
+static void need_perf(void) {
+    if (!have_program("perf"))
+        skip_because("perf is not installed");
+}
+
+TEST(perf_decodes_each_variant) {
+    need_perf();
+    for (size_t i = 0; i < COUNT_OF(variants); i++) {
+        struct ptw *w = ptw_create(variants[i]);
+        ptw_thread(w, 10, 11, ptw_example(64));
+        ptw_execute(w, 11, 0, PTW_ALL);
+        assert_perf_finds_the_truth(w, ptw_save_perf(w, 0), 11);
+    }
+}
+
+TEST(perf_follows_threads_over_cpus) {
+    need_perf();
+    struct ptw *w = ptw_new(.per_cpu = true, .mtc = true, .psb_period = 256);
+    ptw_thread(w, 10, 10, ptw_example(64));
+    ptw_thread(w, 20, 20, ptw_example(32));
+    for (uint32_t i = 0; i < 12; i++) {
+        ptw_execute(w, 10, i % 3, 700);
+        ptw_execute(w, 20, i % 2, 700);
+    }
+    const char *path = ptw_save_perf(w, 0);
+    assert_perf_finds_the_truth(w, path, 10);
+    assert_perf_finds_the_truth(w, path, 20);
+}
+
+TEST(the_example_has_every_kind_of_flow) {
+    for (unsigned bits = 32; bits <= 64; bits += 32) {
+        const struct ptw_run *run = ptw_example(bits);
+        unsigned seen = 0;
+        for (size_t i = 0; i < run->count; i++)
+            seen |= 1U << run->steps[i].flow;
+        assert_int_equal(seen, (2U << PTW_SYSTEM_CALL) - 1);
+        assert_int_equal(run->steps[0].address, ptw_symbol(run, "_start"));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(perf_decodes_each_variant),
+        cmocka_unit_test(perf_follows_threads_over_cpus),
+        cmocka_unit_test(the_example_has_every_kind_of_flow),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
