@@ -44,6 +44,8 @@ static const struct analysis {
     {"migrations", migrations_table, need_cpus, WEFT_SKIP_CODE},
     {"waits", waits_table, need_executions},
     {"samples", samples_table, need_samples, .skip_for = skip_for_samples},
+    {"stacks", stacks_table, need_samples},
+    {"frames", frames_table, need_samples},
     {"report", report_table, need_profile, .skip_for = skip_for_report},
     {"tree", tree_table, need_profile},
     {"callers", callers_table, need_profile},

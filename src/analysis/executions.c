@@ -23,6 +23,10 @@ static uint32_t thread_in(const void *data, uint32_t row, size_t series) {
     return series_id((const void *)((const char *)executions_of(data) + series), row);
 }
 
+static struct weft_cell get_thread(void *data, uint32_t row, size_t series) {
+    return cell_id(thread_in(data, row, series));
+}
+
 static struct weft_cell get_tid(void *data, uint32_t row, size_t series) {
     const struct selection *s = data;
     uint32_t thread = thread_in(s, row, series);
@@ -180,6 +184,11 @@ static const struct column last_columns[] = {
     {"priority", WEFT_INT, UNIT_NONE,
      "at switch-in; on Linux 20 is nice 0, and below 0 is real-time", get_fact, PRIORITY,
      COLUMN_DETAIL},
+    {"thread", WEFT_UINT, UNIT_NONE, THREAD_HELP, get_thread, OWN, COLUMN_JOINS},
+    {"waker_thread", WEFT_UINT, UNIT_NONE, "that number of the thread that woke it", get_thread,
+     WAKER, COLUMN_JOINS},
+    {"replaced_thread", WEFT_UINT, UNIT_NONE, "and of the one that had the CPU before", get_thread,
+     REPLACED, COLUMN_JOINS},
 };
 
 static bool is_selected(void *data, uint32_t row) {

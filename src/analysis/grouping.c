@@ -92,6 +92,11 @@ static struct weft_cell get_tid(void *data, uint32_t row, size_t arg) {
     return cell_id(grouping->selection.trace->threads.items[group_of(grouping, row)->thread].tid);
 }
 
+static struct weft_cell get_thread(void *data, uint32_t row, size_t arg) {
+    (void)arg;
+    return cell_id(group_of(data, row)->thread);
+}
+
 static struct weft_cell get_comm(void *data, uint32_t row, size_t arg) {
     (void)arg;
     const struct grouping *grouping = data;
@@ -114,6 +119,7 @@ static const struct column group_columns[] = {
      BY_THREAD},
     {"comm", WEFT_TEXT, UNIT_NONE, "the last name of the thread, or of the process's main thread",
      get_comm, BY_THREAD | BY_PROCESS | BY_COMM, COLUMN_KEPT},
+    {"thread", WEFT_UINT, UNIT_NONE, THREAD_HELP, get_thread, BY_THREAD, COLUMN_JOINS},
 };
 
 struct weft_error *add_group_columns(struct weft_table *table, unsigned keys) {

@@ -56,7 +56,7 @@ static inline uint32_t grouping_find(struct grouping *grouping, uint32_t thread,
     return LIKELY(id != NO_ID) ? id : grouping_add(grouping, thread, cpu);
 }
 
-/// Adds those of `cpu`, `pid`, `tid` and `comm` that the keys determine.
+/// Adds those of `cpu`, `pid`, `tid`, `comm` and `thread` that the keys determine.
 MUST_CHECK struct weft_error *add_group_columns(struct weft_table *table, unsigned keys);
 
 /// Warns of a table by CPU whose rows have none. Its data starts with the grouping.

@@ -1,4 +1,5 @@
 /// The table of samples.
+#include "analysis/code_keys.h"
 #include "analysis/place_cells.h"
 #include "analysis/selection.h"
 #include "analysis/stack_text.h"
@@ -8,6 +9,7 @@
 struct sample_rows {
     struct selection selection;
     struct stack_texts stacks;
+    struct code_keys keys; ///< Computed when they are first read.
     struct weft_table *table;
 };
 
@@ -21,8 +23,15 @@ enum field {
     WEIGHT,
     MODE,
     ADDRESS,
+    THREAD,
+    EVENT,
+    AT_SWITCH,
     EXECUTION,
 };
+
+static const struct source *source_of(const struct weft_trace *trace, uint32_t row) {
+    return &trace->sources.items[series_id(&trace->samples.source, row)];
+}
 
 static struct weft_cell get_fact(void *data, uint32_t row, size_t field) {
     const struct selection *s = data;
@@ -41,13 +50,19 @@ static struct weft_cell get_fact(void *data, uint32_t row, size_t field) {
         return cell_text(
             trace_thread_name(trace, series_id(&all->thread, row), series_get(&all->time, row)));
     case SOURCE:
-        return cell_text(trace->sources.items[series_id(&all->source, row)].name);
+        return cell_text(source_of(trace, row)->name);
     case WEIGHT:
         return cell_uint(selection_weight(s, row));
     case MODE:
         return cell_text(mode_name(sample_mode(all, row)));
     case ADDRESS:
         return cell_address(series_get(&all->address, row));
+    case THREAD:
+        return cell_uint(series_get(&all->thread, row));
+    case EVENT:
+        return cell_text(trace->source_events.list.items[source_of(trace, row)->event].name);
+    case AT_SWITCH:
+        return cell_bool(source_of(trace, row)->at_switch);
     default:
         return cell_uint(series_get(&all->execution, row));
     }
@@ -81,6 +96,19 @@ static struct weft_cell get_stack(void *data, uint32_t row, size_t arg) {
     return cell_text(text);
 }
 
+static struct weft_cell get_stack_id(void *data, uint32_t row, size_t arg) {
+    (void)arg;
+    struct sample_rows *rows = data;
+    uint32_t stack = loaded_stack(rows->selection.trace, row);
+    if (stack != NO_ID && !rows->keys.stacks && !rows->table->out_of_memory) {
+        AUTO(error_cleanup)
+        struct weft_error *err = code_keys_init(&rows->keys, &rows->selection.trace->code);
+        rows->table->out_of_memory = err != NULL;
+    }
+    return stack != NO_ID && rows->keys.stacks ? cell_int((int64_t)rows->keys.stacks[stack])
+                                               : cell_null();
+}
+
 static const struct column columns[] = {
     {"time_ns", WEFT_UINT, UNIT_TIME, "when it was taken", get_fact, TIME},
     {"cpu", WEFT_UINT, UNIT_NONE, "the CPU", get_fact, CPU},
@@ -106,6 +134,13 @@ static const struct column columns[] = {
      COLUMN_DETAIL},
     {"stack", WEFT_TEXT, UNIT_NONE, "its functions from the root to the leaf, joined by ';'",
      get_stack, 0, COLUMN_OPT_IN},
+    {"stack_id", WEFT_INT, UNIT_NONE, "its stack in the table 'stacks'", get_stack_id, 0,
+     COLUMN_JOINS},
+    {"thread", WEFT_UINT, UNIT_NONE, THREAD_HELP, get_fact, THREAD, COLUMN_JOINS},
+    {"event", WEFT_TEXT, UNIT_NONE, "the common name of its source", get_fact, EVENT, COLUMN_JOINS},
+    {"at_switch", WEFT_BOOL, UNIT_NONE,
+     "whether it was taken at a context switch, which profiles leave out", get_fact, AT_SWITCH,
+     COLUMN_JOINS},
 };
 
 static bool is_selected(void *data, uint32_t row) {
@@ -116,6 +151,7 @@ static void free_data(void *data) {
     struct sample_rows *rows = data;
     selection_free(&rows->selection);
     stack_texts_free(&rows->stacks);
+    code_keys_free(&rows->keys);
     free(rows);
 }
 

@@ -6,6 +6,9 @@
 #include "table/cell.h"
 #include "table/table.h"
 
+/// The help of the column `thread`, which is the model's id.
+#define THREAD_HELP "the thread's number in this trace, which is unique even if its tid is reused"
+
 struct selection {
     const struct weft_trace *trace;
     uint64_t origin;   ///< Subtracted from the times that are shown.

@@ -14,6 +14,7 @@ MUST_CHECK table_maker threads_table, executions_table, samples_table, waits_tab
 MUST_CHECK table_maker report_table, tree_table, callers_table, annotate_table;
 MUST_CHECK table_maker machine_table, sources_table, counters_table, losses_table, modules_table;
 MUST_CHECK table_maker topdown_table;
+MUST_CHECK table_maker stacks_table, frames_table;
 
 /// The bits of enum weft_skip for that table.
 unsigned topdown_skip(const struct weft_table_options *options);

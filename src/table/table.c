@@ -42,7 +42,7 @@ struct weft_error *table_add_columns(struct weft_table *table, const struct colu
     for (size_t i = 0; i < count; i++) {
         uint32_t index = (uint32_t)table->columns.count;
         TRY_ALLOC(vec_push(&table->columns, columns[i]));
-        if (!(columns[i].flags & COLUMN_OPT_IN))
+        if (!(columns[i].flags & (COLUMN_OPT_IN | COLUMN_JOINS)))
             TRY_ALLOC(vec_push(&table->shown, index));
     }
     return NULL;

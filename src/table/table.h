@@ -36,6 +36,8 @@ enum column_flag {
     COLUMN_PATH = 1 << 7,
     /// A line of code: text expands its tabs, cuts off its end to fit, and never drops it.
     COLUMN_CODE = 1 << 8,
+    /// Serves to join tables. It is COLUMN_OPT_IN, except in SQL and in exports to databases.
+    COLUMN_JOINS = 1 << 9,
 };
 
 /// Computes the cell of a row id. `data` is the table's, and `arg` the column's. Each
