@@ -347,6 +347,8 @@ struct weft_export_options {
     weft_progress_fn *progress;
     weft_warning_fn *warn;
     void *context; ///< For both.
+
+    bool waits; ///< "folded", "pprof", "callgrind": the time off the CPU, in place of the samples.
 };
 
 /// The name of the export format at `index`, counted from 0, or NULL past the last one.

@@ -100,8 +100,8 @@ static struct weft_error *check_time(const struct selection *s, const char *want
     return unmatched(&range, "--time", wanted, "times");
 }
 
-static struct weft_error *find_cause(struct selection *s,
-                                     const struct weft_table_options *options) {
+struct weft_error *selection_why_empty(struct selection *s,
+                                       const struct weft_table_options *options) {
     if (!s->trace->samples.count && !s->trace->executions.count && !s->trace->tallies.count)
         return need_samples(s->trace, options);
     TRY(check_threads(s, options));
@@ -123,5 +123,7 @@ static struct weft_error *find_cause(struct selection *s,
 struct weft_error *selection_explain_empty(struct selection *selection,
                                            const struct weft_table_options *options,
                                            struct weft_table *table) {
-    return table->row_count ? NULL : warnings_add(&table->warnings, find_cause(selection, options));
+    return table->row_count
+               ? NULL
+               : warnings_add(&table->warnings, selection_why_empty(selection, options));
 }

@@ -123,7 +123,11 @@ static inline struct weft_cell selection_time_cell(const struct selection *s, ui
     return time == UNKNOWN || time < s->origin ? cell_null() : cell_uint(time - s->origin);
 }
 
-/// Adds a warning to an empty table that says which filter emptied it, and what the trace has.
+/// Says which filter left nothing, and what the trace has instead.
+ERROR_RESULT struct weft_error *selection_why_empty(struct selection *selection,
+                                                    const struct weft_table_options *options);
+
+/// Adds that as a warning to a table that is empty.
 MUST_CHECK struct weft_error *selection_explain_empty(struct selection *selection,
                                                       const struct weft_table_options *options,
                                                       struct weft_table *table);

@@ -1,5 +1,7 @@
 #include "analysis/wait_sites.h"
 
+#include <inttypes.h>
+
 /// The libraries through which every program waits, by the start of their names.
 static const char *const system_libraries[] = {
     "libc.so", "libc-", "libpthread", "libthr.",     "libstdc++", "libc++",  "libgomp",
@@ -87,4 +89,14 @@ struct weft_error *wait_place(struct wait_sites *sites, uint32_t stack, uint32_t
 void wait_sites_free(struct wait_sites *sites) {
     series_free(&sites->stacks);
     series_free(&sites->places);
+}
+
+struct weft_error *warn_of_unseen_waits(struct warnings *warnings, uint64_t count) {
+    if (!count)
+        return NULL;
+    struct error_context context = {0};
+    return warnings_add(
+        warnings, error_create(WEFT_ERROR_INEXACT, &context,
+                               "%" PRIu64 " %s left out: switches went unrecorded during %s", count,
+                               count == 1 ? "wait is" : "waits are", count == 1 ? "it" : "them"));
 }

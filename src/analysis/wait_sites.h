@@ -1,7 +1,7 @@
-/// Where in its code a thread was while it waited.
+/// How long a thread waited, and where in its code it was.
 #pragma once
 
-#include "model/trace.h"
+#include "analysis/selection.h"
 
 struct wait_sites {
     const struct code *code;
@@ -23,3 +23,17 @@ static inline uint32_t wait_stack(const struct wait_sites *sites, uint32_t execu
 MUST_CHECK struct weft_error *wait_place(struct wait_sites *sites, uint32_t stack, uint32_t *ret);
 
 void wait_sites_free(struct wait_sites *sites);
+
+/// The selected length of the wait before an execution, or UNKNOWN. A wait that is left out since
+/// the thread may have run during it is counted in `*unseen`.
+static inline uint64_t selected_wait(const struct selection *s, uint32_t id, uint64_t *unseen) {
+    const struct executions *all = &s->trace->executions;
+    if (!selection_admits_execution(s, id))
+        return UNKNOWN;
+    struct slice slice =
+        selection_slice(s, execution_gap(s->trace, id).left, series_get(&all->start, id));
+    *unseen += slice.selected && execution_follows_unseen(all, id);
+    return slice.selected ? slice.length : UNKNOWN;
+}
+
+MUST_CHECK struct weft_error *warn_of_unseen_waits(struct warnings *warnings, uint64_t count);

@@ -5,8 +5,6 @@
 #include "analysis/tables.h"
 #include "analysis/wait_sites.h"
 
-#include <inttypes.h>
-
 enum figure {
     COUNT,
     TOTAL,
@@ -89,20 +87,17 @@ static struct weft_error *find_row(struct collector *collector, uint32_t id, uin
 
 static struct weft_error *add_wait(struct collector *collector, uint32_t id) {
     const struct selection *s = &collector->waits->grouping.selection;
-    struct gap gap = execution_gap(s->trace, id);
-    uint64_t start = series_get(&s->trace->executions.start, id);
-    struct slice slice = selection_slice(s, gap.left, start);
-    collector->waits->unseen +=
-        slice.selected && execution_follows_unseen(&s->trace->executions, id);
-    if (!slice.selected || slice.length == UNKNOWN)
+    struct wait_length wait = {.length = selected_wait(s, id, &collector->waits->unseen)};
+    if (wait.length == UNKNOWN)
         return NULL;
 
-    struct wait_length wait = {.length = slice.length};
+    struct gap gap = execution_gap(s->trace, id);
+    uint64_t start = series_get(&s->trace->executions.start, id);
     TRY(find_row(collector, id, &wait.row));
     TRY_ALLOC(vec_push(&collector->lengths, wait));
     uint64_t *figures = collector->waits->rows.items[wait.row].figures;
     figures[COUNT]++;
-    figures[TOTAL] = add_known(figures[TOTAL], slice.length);
+    figures[TOTAL] = add_known(figures[TOTAL], wait.length);
     figures[BLOCKED] =
         add_known(figures[BLOCKED], selection_overlap(s, gap.left, gap_wait_end(gap, start)));
     figures[READY] = add_known(figures[READY], selection_overlap(s, gap.ready, start));
@@ -132,10 +127,8 @@ static struct weft_error *collect(struct waits *waits) {
     const struct selection *s = &waits->grouping.selection;
     AUTO(collector_free) struct collector collector = {.waits = waits};
     TRY(wait_sites_init(&collector.sites, s->trace));
-    for (uint32_t id = 0; id < s->trace->executions.count; id++) {
-        if (selection_admits_execution(s, id))
-            TRY(add_wait(&collector, id));
-    }
+    for (uint32_t id = 0; id < s->trace->executions.count; id++)
+        TRY(add_wait(&collector, id));
     find_percentiles(&collector);
     return NULL;
 }
@@ -239,17 +232,6 @@ static struct weft_error *add_columns(struct weft_table *table, unsigned keys, b
     return table_apply(table, &(struct table_shape){.sort = "total_ns"});
 }
 
-static struct weft_error *warn_of_unseen(struct weft_table *table, uint64_t count) {
-    if (!count)
-        return NULL;
-    struct error_context context = {0};
-    return warnings_add(&table->warnings,
-                        error_create(WEFT_ERROR_INEXACT, &context,
-                                     "%" PRIu64 " %s left out: switches went unrecorded during %s",
-                                     count, count == 1 ? "wait is" : "waits are",
-                                     count == 1 ? "it" : "them"));
-}
-
 static struct weft_error *warn_of_wakers(struct weft_table *table, const struct weft_trace *trace) {
     if (trace->guesses_wakers && table->row_count) {
         struct error_context context = {.remedy = trace->advice->for_interrupts};
@@ -290,7 +272,7 @@ struct weft_error *waits_table(const struct weft_trace *trace,
     for (size_t row = 0; row < waits->rows.count; row++)
         has_stacks |= waits->rows.items[row].place != NO_ID;
     TRY(add_columns(table, keys, has_stacks));
-    TRY(warn_of_unseen(table, waits->unseen));
+    TRY(warn_of_unseen_waits(&table->warnings, waits->unseen));
     if (keys & BY_WAKER)
         TRY(warn_of_wakers(table, trace));
     TRY(selection_explain_empty(&waits->grouping.selection, options, table));

@@ -4,10 +4,22 @@
 #include "cli/query.h"
 #include "cli/terminal.h"
 
+#include <unistd.h>
+
+struct export_args {
+    struct query_args query;
+    bool waits;
+};
+
+static const struct export_args defaults = {QUERY_DEFAULTS};
+
 static const struct cli_option options[] = {
-    {"--format", "FORMAT", OPTION_TEXT, QUERY_FIELD(format), "one of the formats above"},
-    {"--output", "PATH", OPTION_TEXT, QUERY_FIELD(output), "the file or the new folder to write",
-     'o'},
+    {"--format", "FORMAT", OPTION_TEXT, QUERY_FIELD(format),
+     "one of the formats above (default: by the ending of -o)"},
+    {"--output", "PATH", OPTION_TEXT, QUERY_FIELD(output),
+     "the file or new folder to write (default: standard output)", 'o'},
+    {"--waits", NULL, OPTION_SWITCH, offsetof(struct export_args, waits),
+     "write the time off the CPU instead of the samples"},
     {"--absolute-time", NULL, OPTION_SWITCH, QUERY_FIELD(table.absolute_time),
      "use the trace's clock, not time since its start"},
     {0},
@@ -18,8 +30,14 @@ static const struct option_group *const groups[] = {&own_options, &selection_opt
                                                     &symbol_options, &running_options, NULL};
 
 static const struct example examples[] = {
+    {"weft export --format folded | flamegraph.pl >cpu.svg", "draw a flame graph"},
+    {"weft export --waits -o waits.folded", "the stacks in which threads waited"},
+    {"weft export -o run.pprof", "for go tool pprof"},
+    {"weft export -o run.json.gz --source cycles", "for profiler.firefox.com"},
+    {"weft export -o run.pftrace --time 2s..3s", "one second, for ui.perfetto.dev"},
+    {"weft export -o callgrind.out --during 'ipc < 0.5'",
+     "the stalled executions, for KCachegrind"},
     {"weft export --format otf2 -o run", "write run/traces.otf2, for Vampir"},
-    {"weft export --format otf2 -o slow --during 'ipc < 0.5'", "keep only the stalled executions"},
     {0},
 };
 
@@ -40,20 +58,25 @@ static void warn(void *context, const struct weft_error *warning) {
 }
 
 static struct weft_error *run(struct invocation *invocation) {
-    const struct query_args *args = invocation->args;
+    const struct export_args *own = invocation->args;
+    const struct query_args *args = &own->query;
     const char *path = args->output ? args->output : "-";
-    const struct export_format *format = NULL;
-    TRY(export_prepare(args->format, path, &format));
-    AUTO(trace_cleanup) struct weft_trace *trace = NULL;
-    TRY(query_open(invocation, format->skip, &trace));
-
     struct watcher watcher = {.shows_bar = !args->quiet && terminal_is_capable(stderr)};
     struct weft_export_options how = {.selection = &args->table,
                                       .progress = watch,
                                       .warn = args->quiet ? NULL : warn,
-                                      .context = &watcher};
-    // A signal handler cannot remove a half-written folder, so the export is cancelled first.
-    interrupt_defer(format->is_folder);
+                                      .context = &watcher,
+                                      .waits = own->waits};
+    const struct export_format *format = NULL;
+    TRY(export_prepare(args->format, path, &format));
+    TRY(export_check_options(format, &how));
+    AUTO(trace_cleanup) struct weft_trace *trace = NULL;
+    TRY(query_open(invocation, format->skip, &trace));
+
+    bool is_standard = strcmp(path, "-") == 0;
+    watcher.shows_bar &= !is_standard || !isatty(STDOUT_FILENO); // It would run into the output.
+    // A signal handler cannot remove what is half written, so the export is cancelled first.
+    interrupt_defer(!is_standard);
     struct weft_error *err = export_run(format, trace, path, &how);
     progress_bar_finish(&watcher.bar);
     interrupt_defer(false);
@@ -63,13 +86,15 @@ static struct weft_error *run(struct invocation *invocation) {
 const struct command export_command = {
     .name = "export",
     .summary = "write the trace in another tool's format",
-    .description = "Writes the selected part of a trace for another tool. The output appears whole "
-                   "or not at all. Formats: otf2 (a folder, for Vampir).",
+    .description =
+        "Writes the selected part of a trace for another tool. The output appears whole "
+        "or not at all. Formats: folded (stacks, for flame graphs), pprof, firefox (for the "
+        "Firefox Profiler), perfetto, callgrind (for KCachegrind), otf2 (a folder, for Vampir).",
     .operands = "[TRACE]",
     .most_operands = 1,
     .groups = groups,
     .examples = examples,
-    .defaults = &query_defaults,
-    .args_size = sizeof query_defaults,
+    .defaults = &defaults,
+    .args_size = sizeof defaults,
     .run = run,
 };

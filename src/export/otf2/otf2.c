@@ -13,48 +13,6 @@ enum {
 
 // The selection ----------------------------------------------------------------------------------
 
-/// The thread of a row, or NO_ID if the row is not selected.
-typedef uint32_t row_owner(const struct selection *s, uint32_t id);
-
-static uint32_t execution_owner(const struct selection *s, uint32_t id) {
-    return selection_admits_execution(s, id) && selection_slice_execution(s, id).selected
-               ? series_id(&s->trace->executions.thread, id)
-               : NO_ID;
-}
-
-static uint32_t sample_owner(const struct selection *s, uint32_t id) {
-    return selection_has_sample(s, id) ? series_id(&s->trace->samples.thread, id) : NO_ID;
-}
-
-static uint32_t tally_owner(const struct selection *s, uint32_t id) {
-    const struct tally *tally = &s->trace->tallies.items[id];
-    return !s->during && selection_slice(s, tally->start, tally->end).selected &&
-                   selection_has_thread(s, tally->thread, tally->end) &&
-                   id_list_has(&s->cpus, tally->cpu)
-               ? tally->thread
-               : NO_ID;
-}
-
-static struct weft_error *sort_by_thread(const struct selection *s, size_t count, row_owner *owner,
-                                         struct by_thread *ret) {
-    size_t threads = s->trace->threads.count;
-    TRY_ALLOC(ret->starts = array_new(threads + 2, sizeof *ret->starts));
-    for (uint32_t id = 0; id < count; id++) {
-        uint32_t thread = owner(s, id);
-        if (thread != NO_ID)
-            ret->starts[thread + 2]++;
-    }
-    for (size_t i = 2; i < threads + 2; i++)
-        ret->starts[i] += ret->starts[i - 1];
-    TRY_ALLOC(ret->ids = array_new(ret->starts[threads + 1], sizeof *ret->ids));
-    for (uint32_t id = 0; id < count; id++) {
-        uint32_t thread = owner(s, id);
-        if (thread != NO_ID)
-            ret->ids[ret->starts[thread + 1]++] = id;
-    }
-    return NULL;
-}
-
 /// Of the events that are read as a group, the one that a profile would put first.
 static struct weft_error *choose_profile_event(struct otf2_writer *w) {
     struct selection groups = w->job->selection;
@@ -81,9 +39,9 @@ static struct weft_error *select_rows(struct otf2_writer *w) {
     bool has_times = trace->start != UNKNOWN;
     w->start = has_times ? MAX(trace->start, s->from) : 0;
     w->end = MAX(has_times ? MIN(trace->end, s->to) : 0, w->start);
-    TRY(sort_by_thread(s, trace->executions.count, execution_owner, &w->executions));
-    TRY(sort_by_thread(s, trace->samples.count, sample_owner, &w->samples));
-    return sort_by_thread(s, trace->tallies.count, tally_owner, &w->tallies);
+    TRY(by_thread_init(&w->executions, s, ROWS_EXECUTIONS));
+    TRY(by_thread_init(&w->samples, s, ROWS_SAMPLES));
+    return by_thread_init(&w->tallies, s, ROWS_TALLIES);
 }
 
 static size_t rows_before(const struct otf2_writer *w, size_t thread) {
@@ -183,11 +141,9 @@ static struct weft_error *close_archive(struct otf2_writer *w) {
 static void writer_free(struct otf2_writer *w) {
     if (w->archive)
         w->otf2.close(w->archive);
-    struct by_thread *lists[] = {&w->executions, &w->samples, &w->tallies, NULL};
-    for (struct by_thread **list = lists; *list; list++) {
-        free((*list)->ids);
-        free((*list)->starts);
-    }
+    by_thread_free(&w->executions);
+    by_thread_free(&w->samples);
+    by_thread_free(&w->tallies);
     struct map *maps[] = {
         &w->string_ids,  &w->group_ids,  &w->region_ids, &w->line_ids,     &w->generator_ids,
         &w->context_ids, &w->member_ids, &w->class_ids,  &w->instance_ids, NULL};

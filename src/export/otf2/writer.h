@@ -7,27 +7,13 @@
 
 #include "analysis/topdown_setup.h"
 #include "base/strbuf.h"
+#include "export/by_thread.h"
 #include "export/export.h"
 #include "export/otf2/library.h"
 
 enum {
     MOST_MEMBERS = 255, ///< Of a metric class.
 };
-
-/// The ids of some rows of the trace, sorted by thread and otherwise in their own order.
-struct by_thread {
-    uint32_t *ids;
-    size_t *starts; ///< Thread N has the ids from starts[N] up to starts[N + 1].
-};
-
-struct thread_rows {
-    const uint32_t *at, *end;
-};
-
-static inline struct thread_rows ids_of(const struct by_thread *rows, uint32_t thread) {
-    return (struct thread_rows){rows->ids + rows->starts[thread],
-                                rows->ids + rows->starts[thread + 1]};
-}
 
 /// A location group, with the communicator of the same number.
 struct process_group {
