@@ -334,6 +334,28 @@ WEFT_API uint64_t weft_cursor_tsc(const struct weft_cursor *cursor);
 /// of the clock it is an estimate, which never leaves the item's execution.
 WEFT_API uint64_t weft_cursor_time(const struct weft_cursor *cursor);
 
+// Diffs ------------------------------------------------------------------------------------------
+
+/// Each of the last four fields is the command line flag of that name (docs/diff.md).
+struct weft_diff_options {
+    size_t size;                          ///< sizeof this struct.
+    const struct weft_open_options *open; ///< How each trace is read.
+    /// Which part of each trace is counted, `by`, and which rows and columns come out.
+    const struct weft_table_options *table;
+
+    const char *fail_if;        ///< A condition, whose result is the column "failed".
+    const char *const *renames; ///< "OLD=NEW": the thread, module or function OLD matches NEW.
+    bool total;                 ///< Count code with all that it calls.
+    bool exact_names;           ///< Keep numbered threads, library versions and clones apart.
+};
+
+/// Gives the table of what changed from one list of traces to another. The traces are read one at
+/// a time, and their warnings are among the table's.
+WEFT_API WEFT_MUST_CHECK struct weft_error *weft_diff(const char *const *before,
+                                                      const char *const *after,
+                                                      const struct weft_diff_options *options,
+                                                      struct weft_table **ret);
+
 // Exports ----------------------------------------------------------------------------------------
 
 /// Takes a warning, which lives only during the call.

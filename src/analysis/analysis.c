@@ -1,5 +1,6 @@
 #include "analysis/analysis.h"
 
+#include "analysis/diff.h"
 #include "analysis/grouping.h"
 #include "analysis/tables.h"
 #include "base/nearest.h"
@@ -121,6 +122,8 @@ struct weft_error *analysis_describe(const char *name, struct weft_table **ret) 
     static const struct recording_advice no_advice = {0};
     static const struct weft_trace nothing = {
         .advice = &no_advice, .start = UNKNOWN, .end = UNKNOWN};
+    if (strcmp(name, "diff") == 0)
+        return diff_describe(ret);
     const struct analysis *analysis = find(name);
     return analysis ? analysis->make(&nothing, &(struct weft_table_options){0}, ret)
                     : no_such_table(name);

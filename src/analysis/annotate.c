@@ -155,6 +155,7 @@ struct weft_error *annotate_table(const struct weft_trace *trace,
     AUTO(table_cleanup) struct weft_table *table = NULL;
     TRY(table_create(listing, free_data, 0, &table));
     table->heading = get_heading;
+    table->is_listing = true;
     listing->warnings = &table->warnings;
     listing->code = &trace->code;
     TRY(profile_init(&listing->profile, trace, options, BY_LINE));

@@ -1,1 +1,1 @@
-library_sources += files('errors.c', 'exports.c', 'options.c', 'tables.c', 'traces.c')
+library_sources += files('diffs.c', 'errors.c', 'exports.c', 'options.c', 'tables.c', 'traces.c')

@@ -9,6 +9,7 @@ library_sources += files(
   'series.c',
   'strbuf.c',
   'strpool.c',
+  'student.c',
   'vec.c',
   'workers.c',
 )

@@ -9,6 +9,7 @@ enum exit_status {
     STATUS_FAILED = 1,
     STATUS_USAGE = 2,
     STATUS_DAMAGED = 3,
+    STATUS_LIMIT = 4,
 };
 
 /// How an option is stored in its field, and what giving it again does.
@@ -22,6 +23,7 @@ enum option_kind {
     OPTION_COMMAS,    ///< const char *; all are joined with commas.
     OPTION_CONDITION, ///< const char *; all are joined with "and".
     OPTION_LIST,      ///< const char *const *; all of them, and then NULL.
+    OPTION_DIVIDER,   ///< uint64_t, UNKNOWN by default: the operands before it. It has no value.
 };
 
 struct cli_option {
@@ -76,7 +78,7 @@ extern const struct command *const commands[];
 extern const struct command record_command, events_command, pmcstat_command;
 extern const struct command summary_command, info_command, threads_command, executions_command,
     waits_command, samples_command, report_command, tree_command, callers_command, topdown_command,
-    export_command, annotate_command;
+    export_command, annotate_command, diff_command;
 
 /// The command called `name`, or NULL.
 const struct command *command_find(const char *name);

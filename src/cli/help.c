@@ -111,7 +111,8 @@ static void add_overview(struct help *help) {
         add_entry(help, (*command)->name, (*command)->summary, COMMAND_INDENT);
     add_examples(help, first_steps);
     add_paragraph(help, "Exit status: 0 done, even with warnings; 1 failed; 2 wrong usage; "
-                        "3 the trace is damaged and --strict was given.");
+                        "3 the trace is damaged and --strict was given; "
+                        "4 a row of a diff passed the limit of --fail-if.");
 }
 
 static struct weft_error *print(const char *text) {

@@ -2,6 +2,7 @@ program_sources += files(
   'command.c',
   'commands/annotate.c',
   'commands/callers.c',
+  'commands/diff.c',
   'commands/events.c',
   'commands/executions.c',
   'commands/export.c',

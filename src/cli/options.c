@@ -123,6 +123,11 @@ static struct weft_error *store(struct invocation *invocation, const struct cli_
     case OPTION_SWITCH:
         *(bool *)field = true;
         return NULL;
+    case OPTION_DIVIDER:
+        if (*(uint64_t *)field != UNKNOWN)
+            return error_usage("give it once", "%s is given twice", option->name);
+        *(uint64_t *)field = invocation->operands.count;
+        return NULL;
     case OPTION_COUNT:
         return parse_count(option, value, INT64_MAX, field);
     case OPTION_SMALL:
@@ -143,7 +148,7 @@ static struct weft_error *take_option(struct invocation *invocation, char *const
     const struct cli_option *option = find_option(invocation->command, flag);
     if (!option)
         return unknown_option(invocation, flag);
-    if (option->kind == OPTION_SWITCH) {
+    if (!option->value) {
         if (flag.value)
             return error_usage(NULL, "%s takes no value, but has '%s'", option->name, flag.value);
         return store(invocation, option, "");
@@ -212,7 +217,7 @@ static bool takes_next_word(const char *word) {
     for (const struct command *const *command = commands; *command; command++) {
         const struct cli_option *option = find_option(*command, flag);
         if (option)
-            return option->kind != OPTION_SWITCH && option->kind != OPTION_LEVEL && !flag.value;
+            return option->value && option->kind != OPTION_LEVEL && !flag.value;
     }
     return false;
 }

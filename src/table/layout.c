@@ -60,7 +60,7 @@ static struct weft_error *measure(const struct layout *layout, struct text_colum
             size_t indent = utf8_width(strbuf_text(&scratch));
             TRY(labels_add(&column->labels, layout_name(column, cell), indent));
         } else {
-            quantity_format_cell(&scratch, cell, column->column->unit);
+            quantity_format_in(&scratch, view, column->column, table_row_id(view, i), cell);
             column->width = MAX(column->width, scratch.length);
         }
     }

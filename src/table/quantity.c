@@ -197,3 +197,18 @@ void quantity_format_cell(struct strbuf *out, struct weft_cell cell, enum unit u
     else
         quantity_format(out, cell_to_real(cell), unit);
 }
+
+void quantity_format_in(struct strbuf *out, const struct weft_table *table,
+                        const struct column *column, uint32_t row, struct weft_cell cell) {
+    enum unit unit =
+        column->flags & COLUMN_ROW_UNIT ? table->row_unit(table->data, row) : column->unit;
+    double value = column->flags & COLUMN_SIGNED && cell.type != WEFT_NULL ? cell_to_real(cell) : 0;
+    if (value == 0)
+        quantity_format_cell(out, cell, unit);
+    else if (unit == UNIT_PERCENT)
+        number_printf(out, "%+.*f%%", fabs(value) < 999.95, value);
+    else {
+        strbuf_add(out, value > 0 ? "+" : "");
+        quantity_format(out, value, unit);
+    }
+}

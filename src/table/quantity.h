@@ -24,3 +24,7 @@ void quantity_format(struct strbuf *out, double value, enum unit unit);
 
 /// Appends a cell as text output shows it, but with its text not yet escaped. Null is "-".
 void quantity_format_cell(struct strbuf *out, struct weft_cell cell, enum unit unit);
+
+/// Likewise for a row's cell in one of a table's columns, which may ask for a sign or a row's unit.
+void quantity_format_in(struct strbuf *out, const struct weft_table *table,
+                        const struct column *column, uint32_t row, struct weft_cell cell);

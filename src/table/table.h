@@ -38,6 +38,10 @@ enum column_flag {
     COLUMN_CODE = 1 << 8,
     /// Serves to join tables. It is COLUMN_OPT_IN, except in SQL and in exports to databases.
     COLUMN_JOINS = 1 << 9,
+    /// Text shows it in the unit that the table's `row_unit` gives.
+    COLUMN_ROW_UNIT = 1 << 10,
+    /// A change: text shows its sign.
+    COLUMN_SIGNED = 1 << 11,
 };
 
 /// Computes the cell of a row id. `data` is the table's, and `arg` the column's. Each
@@ -80,9 +84,14 @@ struct weft_table {
     const char *depth_column;
     const char *note; ///< Lines that text shows under the rows, each with its newline; or NULL.
 
-    /// For a listing, whose row ids are in reading order: what a row is a part of. Text writes it
-    /// where it changes, marks where rows are left out, and leaves zeros and nulls blank.
+    /// What a row is a part of. Text writes it where it changes.
     const char *(*heading)(void *data, uint32_t row);
+    /// Row ids are in reading order, under headings. Text marks where rows are left out, and
+    /// leaves zeros and nulls blank.
+    bool is_listing;
+
+    /// For a table whose rows measure different things: the unit of a row's COLUMN_ROW_UNIT cells.
+    enum unit (*row_unit)(void *data, uint32_t row);
 
     /// May say why there is no column of some name, in place of the list of those that there are.
     struct {

@@ -109,8 +109,8 @@ static void put_share(struct page *page, struct weft_cell cell, uint64_t whole) 
 static void put_cell(struct page *page, const struct layout *layout,
                      const struct text_column *column, size_t position) {
     const struct column *declared = column->column;
-    struct weft_cell cell =
-        table_cell(&layout->view, table_row_id(&layout->view, position), column->index);
+    uint32_t row = table_row_id(&layout->view, position);
+    struct weft_cell cell = table_cell(&layout->view, row, column->index);
     const char *colour = cell.type == WEFT_NULL ? FAINT : NULL;
     struct strbuf *text = fresh(page);
     if (declared->type == WEFT_TEXT) {
@@ -123,8 +123,8 @@ static void put_cell(struct page *page, const struct layout *layout,
     }
     bool is_nothing =
         cell.type == WEFT_NULL || (declared->unit != UNIT_NONE && cell_to_real(cell) == 0);
-    if (!is_nothing || !layout->view.heading)
-        quantity_format_cell(text, cell, declared->unit);
+    if (!is_nothing || !layout->view.is_listing)
+        quantity_format_in(text, &layout->view, declared, row, cell);
     put_right(page, colour, strbuf_text(text), column->width - (declared->whole ? SHARE_WIDTH : 0));
     if (declared->whole)
         put_share(page, cell, declared->whole);
@@ -138,7 +138,7 @@ static struct weft_error *put_break(struct page *page, const struct weft_table *
     uint32_t previous = position ? table_row_id(view, position - 1) : row;
     if (!position || strcmp(heading, view->heading(view->data, previous)) != 0)
         return put_paragraph(page, BOLD, heading, 0, 2);
-    if (row == previous + 1 || view->order.column != WEFT_NO_COLUMN)
+    if (!view->is_listing || row == previous + 1 || view->order.column != WEFT_NO_COLUMN)
         return NULL;
     put(page, FAINT, ELLIPSIS);
     return end_line(page);

@@ -1,0 +1,369 @@
+/// Adds one trace to a diff: its samples, executions, waits and counts, each under its names.
+#include "analysis/diff_state.h"
+#include "analysis/event_columns.h"
+#include "analysis/profile.h"
+#include "analysis/wait_sites.h"
+
+enum figure {
+    DURATION,
+    ON_CPU,
+    WAIT,
+    READY,
+    EXECUTIONS,
+    WAITS,
+    FIGURES,
+};
+
+static const struct measure figures[FIGURES] = {
+    [DURATION] = {"duration_ns", .unit = UNIT_NS, .kind = MEASURE_EXACT},
+    [ON_CPU] = {"on_cpu_ns", .unit = UNIT_NS, .kind = MEASURE_EXACT},
+    [WAIT] = {"wait_ns", .unit = UNIT_NS, .kind = MEASURE_EXACT},
+    [READY] = {"ready_ns", .unit = UNIT_NS, .kind = MEASURE_EXACT},
+    [EXECUTIONS] = {"executions", .unit = UNIT_COUNT, .kind = MEASURE_SAMPLED},
+    [WAITS] = {"waits", .unit = UNIT_COUNT, .kind = MEASURE_SAMPLED},
+};
+
+/// The events that count time on a CPU. The first that a trace has is matched with any of them.
+static const char *const cpu_clocks[] = {"task_clock", "cpu_clock", "timer"};
+
+/// All of one measure that one thread name has at one stack or function.
+struct piece {
+    uint32_t thread, measure;
+    uint32_t code; ///< A stack if the diff is inclusive, and else a function; or NO_ID.
+    struct amount amount;
+};
+
+struct collector {
+    struct diff *diff;
+    const struct weft_trace *trace;
+    struct selection selection;
+    struct wait_sites sites;
+
+    // Measures, or NO_ID for what is not compared.
+    uint32_t of_figure[FIGURES];
+    struct series of_source_event, of_counter_event;
+    // Names plus one, as far as they have been looked up, so that NO_ID is stored as 0.
+    struct series threads, modules, functions;
+
+    struct map piece_ids;
+    VEC(struct piece) pieces;
+};
+
+static void collector_free(struct collector *c) {
+    selection_free(&c->selection);
+    wait_sites_free(&c->sites);
+    series_free(&c->of_source_event);
+    series_free(&c->of_counter_event);
+    series_free(&c->threads);
+    series_free(&c->modules);
+    series_free(&c->functions);
+    map_free(&c->piece_ids);
+    vec_free(&c->pieces);
+}
+
+// Names ------------------------------------------------------------------------------------------
+
+static const char *spelling_of(const struct weft_trace *trace, enum name_kind kind, uint32_t id) {
+    if (kind == NAME_THREAD)
+        return trace_thread_name(trace, id, UNKNOWN);
+    return kind == NAME_MODULE ? module_name(&trace->code, id)
+                               : trace->code.functions.items[id].name;
+}
+
+/// The diff's name for one of the trace's threads, modules or functions, or for NO_ID.
+ALWAYS_INLINE struct weft_error *find_name(struct collector *c, enum name_kind kind, uint32_t id,
+                                           uint32_t *ret) {
+    struct series *known = kind == NAME_THREAD   ? &c->threads
+                           : kind == NAME_MODULE ? &c->modules
+                                                 : &c->functions;
+    uint64_t stored = id == NO_ID ? 0 : series_get(known, id);
+    *ret = (uint32_t)(stored - 1);
+    if (LIKELY(stored != UNKNOWN))
+        return NULL;
+    TRY(diff_names_find(&c->diff->names, kind, spelling_of(c->trace, kind, id), ret));
+    TRY_ALLOC(series_set(known, id, (uint32_t)(*ret + 1)));
+    return NULL;
+}
+
+// Measures ---------------------------------------------------------------------------------------
+
+static struct weft_error *add_figure(struct collector *c, enum figure figure) {
+    unsigned by = c->diff->by;
+    struct measure measure = figures[figure];
+    measure.has_rows = !(by & (DIFF_BY_CODE | DIFF_BY_ALL)) && figure != DURATION &&
+                       !(figure == ON_CPU && (by & DIFF_BY_WAIT));
+    return diff_measure(c->diff, measure.name, measure, &c->of_figure[figure]);
+}
+
+static bool is_main_clock(const struct event_list *events, const struct event *event) {
+    for (size_t i = 0; event->is_clock && i < COUNT_OF(cpu_clocks); i++) {
+        for (size_t id = 0; id < events->list.count; id++) {
+            if (strcmp(events->list.items[id].name, cpu_clocks[i]) == 0)
+                return &events->list.items[id] == event;
+        }
+    }
+    return false;
+}
+
+/// Adds the measure of an event. It is named as its column is in the other tables.
+static struct weft_error *add_event(struct collector *c, const struct event_list *events,
+                                    uint32_t id, const char *suffix, struct measure measure) {
+    const struct event *event = &events->list.items[id];
+    bool is_clock = !measure.unweighted && is_main_clock(events, event);
+    AUTO(arena_free) struct arena strings = {0};
+    const char *identity =
+        arena_printf(&strings, "%s%s", is_clock ? CPU_TIME : event->name, suffix);
+    TRY_ALLOC(identity && (measure.name = arena_printf(&strings, "%s%s", event->name, suffix)));
+    measure.has_rows = c->diff->by != DIFF_BY_ALL;
+    measure.event = event->name;
+    measure.scope = event->scope;
+    measure.unit = measure.unweighted ? UNIT_COUNT : event_unit(event);
+    uint32_t added = 0;
+    TRY(diff_measure(c->diff, identity, measure, &added));
+    TRY_ALLOC(series_set(measure.kind == MEASURE_EXACT ? &c->of_counter_event : &c->of_source_event,
+                         id, added));
+    return NULL;
+}
+
+static struct weft_error *add_counter(struct collector *c, const struct counter *counter) {
+    return add_event(c, &c->trace->counter_events, counter->event, "",
+                     (struct measure){.kind = MEASURE_EXACT});
+}
+
+static struct weft_error *add_source(struct collector *c, uint32_t event, bool weighted) {
+    const char *weights = !(c->diff->by & DIFF_BY_CODE) ? "_weight"
+                          : c->diff->inclusive          ? "_total"
+                                                        : "_self";
+    return add_event(c, &c->trace->source_events, event, weighted ? weights : "_samples",
+                     (struct measure){.kind = MEASURE_SAMPLED, .unweighted = !weighted});
+}
+
+/// The primary source comes first. One that took no samples is there too: it measured 0.
+static struct weft_error *add_sources(struct collector *c) {
+    const struct weft_trace *trace = c->trace;
+    AUTO(profile_events_free) struct profile_events events = {0};
+    TRY(profile_events_find(&c->selection, &events));
+    AUTO_FREE bool *unweighted = array_new(trace->source_events.list.count, sizeof *unweighted);
+    TRY_ALLOC(unweighted);
+    for (size_t i = 0; i < trace->sources.count; i++)
+        unweighted[trace->sources.items[i].event] |= trace->sources.items[i].weight == UNKNOWN;
+    for (size_t i = 0; i < events.count; i++)
+        TRY(add_source(c, events.ids[i], !unweighted[events.ids[i]]));
+    for (size_t i = 0; i < trace->sources.count; i++) {
+        uint32_t event = trace->sources.items[i].event;
+        if (c->selection.sources[i] && series_id(&c->of_source_event, event) == NO_ID)
+            TRY(add_source(c, event, true));
+    }
+    return NULL;
+}
+
+/// Whether rows stand for threads or for all, and so every measure has them.
+static bool takes_everything(const struct diff *diff) {
+    return !(diff->by & (DIFF_BY_CODE | DIFF_BY_WAIT));
+}
+
+static struct weft_error *add_measures(struct collector *c) {
+    const struct weft_trace *trace = c->trace;
+    unsigned by = c->diff->by;
+    if (trace->start < trace->end && trace->end != UNKNOWN)
+        TRY(add_figure(c, DURATION));
+    for (enum figure figure = ON_CPU; figure <= READY && trace->executions.start.count; figure++)
+        TRY(add_figure(c, figure));
+    if (by & DIFF_BY_WAIT)
+        return add_figure(c, WAITS);
+    for (size_t i = 0; i < trace->counters.count && takes_everything(c->diff); i++) {
+        if (trace->counters.items[i].deltas.count)
+            TRY(add_counter(c, &trace->counters.items[i]));
+    }
+    TRY(add_sources(c));
+    return trace->executions.count && takes_everything(c->diff) ? add_figure(c, EXECUTIONS) : NULL;
+}
+
+// Adding up --------------------------------------------------------------------------------------
+
+/// Adds one value, which may be UNKNOWN, of a measure, which may be NO_ID.
+ALWAYS_INLINE struct weft_error *add(struct collector *c, uint32_t measure, uint32_t thread,
+                                     uint32_t code, uint64_t value) {
+    if (measure == NO_ID || !value || value == UNKNOWN)
+        return NULL;
+    struct piece piece = {NO_ID, measure, code};
+    if (c->diff->by & DIFF_BY_THREAD)
+        TRY(find_name(c, NAME_THREAD, thread, &piece.thread));
+    uint32_t id = map_intern(&c->piece_ids, key_of_pair(code, piece.thread), measure);
+    TRY_ALLOC(id != NO_ID && (id < c->pieces.count || vec_push(&c->pieces, piece)));
+    amount_add(&c->pieces.items[id].amount, amount_of(value));
+    return NULL;
+}
+
+static struct weft_error *add_samples(struct collector *c) {
+    const struct weft_trace *trace = c->trace;
+    const struct samples *all = &trace->samples;
+    for (uint32_t id = 0; id < all->count; id++) {
+        if (!selection_has_sample(&c->selection, id))
+            continue;
+        uint32_t event = trace->sources.items[series_id(&all->source, id)].event;
+        uint32_t measure = series_id(&c->of_source_event, event);
+        uint32_t code = c->diff->by & DIFF_BY_CODE ? series_id(&all->stack, id) : NO_ID;
+        if (code != NO_ID && !c->diff->inclusive)
+            code = trace->code.places.items[stack_frame(&trace->code, code)->place].function;
+        bool unweighted = c->diff->measures.items[measure].unweighted;
+        TRY(add(c, measure, series_id(&all->thread, id), code,
+                unweighted ? 1 : selection_weight(&c->selection, id)));
+    }
+    return NULL;
+}
+
+/// Adds the time off the CPU before an execution.
+static struct weft_error *add_gap(struct collector *c, uint32_t id, uint32_t thread) {
+    const struct selection *s = &c->selection;
+    uint32_t function = NO_ID;
+    uint32_t stack = wait_stack(&c->sites, id);
+    if (stack != NO_ID) {
+        uint32_t place = NO_ID;
+        TRY(wait_place(&c->sites, stack, &place));
+        function = c->trace->code.places.items[place].function;
+    }
+    struct gap gap = execution_gap(c->trace, id);
+    uint64_t start = series_get(&c->trace->executions.start, id);
+    uint64_t blocked = selection_overlap(s, gap.left, gap_wait_end(gap, start));
+    TRY(add(c, c->of_figure[WAIT], thread, function, blocked));
+    TRY(add(c, c->of_figure[READY], thread, function, selection_overlap(s, gap.ready, start)));
+    uint64_t length = selection_overlap(s, gap.left, start);
+    return add(c, c->of_figure[WAITS], thread, function, length && length != UNKNOWN);
+}
+
+static struct weft_error *add_execution(struct collector *c, uint32_t id) {
+    const struct weft_trace *trace = c->trace;
+    uint32_t thread = series_id(&trace->executions.thread, id);
+    TRY(add_gap(c, id, thread));
+    struct slice slice = selection_slice_execution(&c->selection, id);
+    if (!slice.selected)
+        return NULL;
+    TRY(add(c, c->of_figure[ON_CPU], thread, NO_ID, slice.length));
+    TRY(add(c, c->of_figure[EXECUTIONS], thread, NO_ID, 1));
+    for (size_t i = 0; i < trace->counters.count && c->of_counter_event.count; i++) {
+        const struct counter *counter = &trace->counters.items[i];
+        TRY(add(c, series_id(&c->of_counter_event, counter->event), thread, NO_ID,
+                slice_share(&slice, series_get(&counter->deltas, id))));
+    }
+    return NULL;
+}
+
+static struct weft_error *add_tally(struct collector *c, const struct tally *tally) {
+    const struct selection *s = &c->selection;
+    const struct counter *counter = &c->trace->counters.items[tally->counter];
+    if (tally->value == UNKNOWN || s->during)
+        return NULL;
+    uint32_t measure = series_id(&c->of_counter_event, counter->event);
+    if (measure == NO_ID || !c->diff->measures.items[measure].present)
+        TRY(add_counter(c, counter));
+    struct slice slice = selection_slice(s, tally->start, tally->end);
+    if (!slice.selected || !selection_has_thread(s, tally->thread, UNKNOWN) ||
+        !id_list_has(&s->cpus, tally->cpu))
+        return NULL;
+    return add(c, series_id(&c->of_counter_event, counter->event), tally->thread, NO_ID,
+               slice_share(&slice, tally->value));
+}
+
+// From pieces to rows ----------------------------------------------------------------------------
+
+static struct weft_error *charge_function(struct collector *c, const struct piece *piece,
+                                          uint32_t function) {
+    struct diff *diff = c->diff;
+    struct row_key key = {piece->thread, NO_ID, NO_ID, ROW_PLAIN, piece->measure};
+    if (function != NO_ID) {
+        TRY(find_name(c, NAME_MODULE, c->trace->code.functions.items[function].module,
+                      &key.module));
+        if (diff->by & (DIFF_BY_FUNCTION | DIFF_BY_WAIT))
+            TRY(find_name(c, NAME_FUNCTION, function, &key.function));
+    }
+    TRY(diff_charge(diff, key, piece->amount));
+
+    bool by_wait = diff->by & DIFF_BY_WAIT;
+    if (!by_wait && (!(diff->by & DIFF_BY_FUNCTION) || key.module == NO_ID))
+        return NULL;
+    if (!by_wait || piece->measure == c->of_figure[WAITS])
+        TRY(diff_note_naming(diff, key, piece->amount.count));
+    struct row_key coarse = {key.thread, by_wait ? NO_ID : key.module, NO_ID, ROW_COARSE,
+                             key.measure};
+    return diff_charge(diff, coarse, piece->amount);
+}
+
+static struct weft_error *charge_piece(struct collector *c, const struct piece *piece) {
+    struct diff *diff = c->diff;
+    diff->visit++;
+    TRY(diff_charge(diff, (struct row_key){.level = ROW_WHOLE, .measure = piece->measure},
+                    piece->amount));
+    if (!diff->measures.items[piece->measure].has_rows)
+        return NULL;
+    if (!diff->inclusive || piece->code == NO_ID)
+        return charge_function(c, piece, piece->code);
+    const struct code *code = &c->trace->code;
+    for (struct walk at = walk_start(code, piece->code); at.place != NO_ID; walk_next(code, &at)) {
+        // The mark of a cut stack can pass for a function, but is in no module.
+        if ((diff->by & DIFF_BY_FUNCTION) || code->stacks.items[at.stack].frame >= CUT_KINDS)
+            TRY(charge_function(c, piece, code->places.items[at.place].function));
+    }
+    return NULL;
+}
+
+static struct weft_error *end_recording(struct collector *c, enum side side) {
+    for (size_t i = 0; i < c->pieces.count; i++)
+        TRY(charge_piece(c, &c->pieces.items[i]));
+    diff_end_recording(c->diff, side);
+    c->pieces.count = 0;
+    map_free(&c->piece_ids);
+    return NULL;
+}
+
+/// A file with the counts of several runs of a program is that many recordings.
+static bool has_runs(const struct weft_trace *trace) {
+    return trace->tallies.count && trace->tallies.items[trace->tallies.count - 1].run;
+}
+
+static struct weft_error *add_tallies(struct collector *c, enum side side) {
+    const struct weft_trace *trace = c->trace;
+    for (size_t i = 0; i < trace->tallies.count && takes_everything(c->diff); i++) {
+        if (i && trace->tallies.items[i].run != trace->tallies.items[i - 1].run)
+            TRY(end_recording(c, side));
+        TRY(add_tally(c, &trace->tallies.items[i]));
+    }
+    return NULL;
+}
+
+static struct weft_error *warn_if_empty(struct collector *c,
+                                        const struct weft_table_options *options,
+                                        struct warnings *warnings) {
+    AUTO(table_cleanup) struct weft_table *table = NULL;
+    TRY(table_create(NULL, NULL, c->pieces.count, &table));
+    TRY(selection_explain_empty(&c->selection, options, table));
+    return diff_copy_warnings(&table->warnings, c->trace->path, warnings);
+}
+
+struct weft_error *diff_collect(struct diff *diff, const struct weft_trace *trace,
+                                const struct weft_table_options *options, enum side side,
+                                struct warnings *warnings) {
+    AUTO(collector_free) struct collector c = {.diff = diff, .trace = trace};
+    memset(c.of_figure, 0xff, sizeof c.of_figure);
+    TRY(selection_init(&c.selection, trace, options));
+    selection_drop_switch_sources(&c.selection);
+    if (!has_runs(trace))
+        TRY(add_measures(&c));
+
+    if (diff->by & DIFF_BY_WAIT)
+        TRY(wait_sites_init(&c.sites, trace));
+    else
+        TRY(add_samples(&c));
+    for (uint32_t id = 0; id < trace->executions.count; id++) {
+        if (selection_admits_execution(&c.selection, id))
+            TRY(add_execution(&c, id));
+    }
+    TRY(add_tallies(&c, side));
+    if (trace->executions.start.count)
+        *(trace->executions.woken.count ? &diff->with_wakeups : &diff->without_wakeups) = true;
+
+    TRY(warn_if_empty(&c, options, warnings));
+    TRY(add(&c, c.of_figure[DURATION], NO_ID, NO_ID,
+            selection_overlap(&c.selection, trace->start, trace->end)));
+    return end_recording(&c, side);
+}
