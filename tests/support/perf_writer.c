@@ -10,7 +10,7 @@
 
 static struct pw *newest;
 
-static void free_writers(void) {
+void pw_free_all(void) {
     while (newest) {
         struct pw *w = newest;
         newest = w->older;
@@ -27,7 +27,7 @@ static void free_writers(void) {
 
 struct pw *pw_create(struct pw_options options) {
     if (!newest)
-        assert_int_equal(atexit(free_writers), 0);
+        assert_int_equal(atexit(pw_free_all), 0);
     struct pw *w = calloc(1, sizeof *w);
     if (!w)
         abort();

@@ -111,6 +111,9 @@ struct pw_options {
 struct pw *pw_create(struct pw_options options);
 #define pw_new(...) pw_create((struct pw_options){__VA_ARGS__})
 
+/// Frees every writer now, for a test that makes very many. Their files stay.
+void pw_free_all(void);
+
 struct pw_event {
     const char *name; ///< Names are stored if the first event has one.
     uint32_t type;

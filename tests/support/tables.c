@@ -2,6 +2,7 @@
 
 #include "base/strbuf.h"
 #include "base/vec.h"
+#include "support/diffs.h"
 
 #include <inttypes.h>
 
@@ -77,10 +78,7 @@ static void add_cell(struct strbuf *text, struct weft_cell cell) {
     }
 }
 
-const char *rows_with(const struct weft_trace *trace, const char *name,
-                      const struct weft_table_options *options) {
-    AUTO(close_table) struct weft_table *table = NULL;
-    struct weft_error *error = weft_table_open(trace, name, options, &table);
+static const char *rows_or_error(const struct weft_table *table, struct weft_error *error) {
     if (error) {
         keep((struct kept){.error = error});
         return weft_error_message(error);
@@ -94,6 +92,32 @@ const char *rows_with(const struct weft_trace *trace, const char *name,
             add_cell(&text, weft_table_cell(table, row, column));
         }
     }
+    keep((struct kept){.text = text.data});
+    return strbuf_text(&text);
+}
+
+const char *rows_with(const struct weft_trace *trace, const char *name,
+                      const struct weft_table_options *options) {
+    AUTO(close_table) struct weft_table *table = NULL;
+    struct weft_error *error = weft_table_open(trace, name, options, &table);
+    return rows_or_error(table, error);
+}
+
+const char *diff_rows_with(const char *const *before, const char *const *after,
+                           struct weft_diff_options options,
+                           const struct weft_table_options *table) {
+    options.table = table;
+    AUTO(close_table) struct weft_table *diff = NULL;
+    struct weft_error *error = weft_diff(before, after, &options, &diff);
+    return rows_or_error(diff, error);
+}
+
+const char *diff_warnings(const char *const *before, const char *const *after, const char *by) {
+    AUTO(close_table) struct weft_table *diff = NULL;
+    assert_ok(weft_diff(before, after, &DIFF_OPTIONS(.table = TABLE_OPTIONS(.by = by)), &diff));
+    struct strbuf text = {0};
+    for (size_t i = 0; weft_table_warning(diff, i); i++)
+        strbuf_printf(&text, "%s\n", weft_error_message(weft_table_warning(diff, i)));
     keep((struct kept){.text = text.data});
     return strbuf_text(&text);
 }
