@@ -191,27 +191,13 @@ struct weft_error *profile_init(struct profile *profile, const struct weft_trace
 }
 
 void profile_look_ahead(const struct profile *profile, size_t index) {
-    enum {
-        LANES = 32,
-    };
-    if (index % LANES)
+    if (index % STACK_LANES)
         return;
-    const struct stack *stacks = profile->grouping.selection.trace->code.stacks.items;
-    uint32_t lanes[LANES];
-    size_t count = 0;
-    for (size_t i = index; i < MIN(index + LANES, profile->counts.count); i++) {
-        lanes[count] = profile->counts.items[i].stack;
-        count += lanes[count] != NO_ID;
-    }
-    while (count > 1) {
-        size_t walking = count;
-        count = 0;
-        for (size_t i = 0; i < walking; i++) {
-            lanes[count] = stacks[lanes[i]].parent;
-            if (lanes[count] != NO_ID)
-                prefetch(&stacks[lanes[count++]]);
-        }
-    }
+    uint32_t lanes[STACK_LANES];
+    size_t count = MIN(STACK_LANES, profile->counts.count - index);
+    for (size_t i = 0; i < count; i++)
+        lanes[i] = profile->counts.items[index + i].stack;
+    stacks_prefetch(&profile->grouping.selection.trace->code, lanes, count);
 }
 
 struct weft_error *profile_add_row(struct profile *profile, uint32_t place) {

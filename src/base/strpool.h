@@ -17,4 +17,7 @@ struct strpool {
 /// NULL if memory ran out.
 MUST_CHECK const char *strpool_intern(struct strpool *pool, struct text text);
 
+/// The same, but gives the copy's index in `strings`, or NO_ID.
+MUST_CHECK uint32_t strpool_number(struct strpool *pool, struct text text);
+
 void strpool_free(struct strpool *pool);

@@ -4,30 +4,27 @@
 
 struct weft_error *call_tree_init(struct call_tree *tree, const struct code *code) {
     tree->code = code;
-    TRY_ALLOC(tree->keys = array_new(code->functions.count, sizeof *tree->keys));
-    for (uint32_t id = 0; id < code->functions.count; id++)
-        tree->keys[id] = id;
     TRY_ALLOC(tree->node_of_stack =
                   prefer_huge_pages(array_new(code->stacks.count, sizeof *tree->node_of_stack)));
     return NULL;
 }
 
 /// Most nodes have one child, and so never reach the map.
-static uint32_t find_child(struct call_tree *tree, uint32_t parent, uint32_t key) {
+static uint32_t find_child(struct call_tree *tree, uint32_t parent, uint32_t function) {
     uint32_t first = parent == NO_ID ? NO_ID : tree->nodes.items[parent].first_child;
-    if (first != NO_ID && tree->nodes.items[first].key == key)
+    if (first != NO_ID && tree->nodes.items[first].function == function)
         return first;
     bool is_first = parent != NO_ID && first == NO_ID;
-    uint32_t id = is_first ? NO_ID : map_get(&tree->other_children, parent, key);
+    uint32_t id = is_first ? NO_ID : map_get(&tree->other_children, parent, function);
     if (id != NO_ID)
         return id;
 
     id = (uint32_t)tree->nodes.count;
-    if (id == NO_ID || !vec_push(&tree->nodes, (struct call_node){parent, key, NO_ID}))
+    if (id == NO_ID || !vec_push(&tree->nodes, (struct call_node){parent, function, NO_ID}))
         return NO_ID;
     if (is_first)
         tree->nodes.items[parent].first_child = id;
-    return is_first || map_put(&tree->other_children, parent, key, id) ? id : NO_ID;
+    return is_first || map_put(&tree->other_children, parent, function, id) ? id : NO_ID;
 }
 
 /// The node that the leaf frame of a stack leads to from the node of its caller.
@@ -37,7 +34,7 @@ static uint32_t descend(struct call_tree *tree, uint32_t node, uint32_t stack) {
         return NO_ID;
     for (size_t i = tree->steps.list.count; i-- > 0;) {
         uint32_t function = code->places.items[tree->steps.list.items[i].place].function;
-        node = find_child(tree, node, tree->keys[function]);
+        node = find_child(tree, node, function);
         if (node == NO_ID)
             break;
     }
@@ -64,7 +61,6 @@ uint32_t call_tree_find(struct call_tree *tree, uint32_t stack) {
 }
 
 void call_tree_free(struct call_tree *tree) {
-    free(tree->keys);
     vec_free(&tree->nodes);
     free(tree->node_of_stack);
     map_free(&tree->other_children);

@@ -1,21 +1,19 @@
-/// Stacks as a tree in which inlined functions have nodes of their own, and places that a format
-/// cannot tell apart share one.
+/// Stacks as a tree of functions, in which inlined ones have nodes of their own.
 #pragma once
 
 #include "export/walk.h"
 
 struct call_node {
     uint32_t parent; ///< NO_ID for a root. It is lower than the node's own id.
-    uint32_t key;
+    uint32_t function;
     uint32_t first_child;
 };
 
 struct call_tree {
     const struct code *code;
-    uint32_t *keys; ///< By function. It is the function's own id until the caller changes it.
     VEC(struct call_node) nodes;
     uint32_t *node_of_stack;   ///< Plus one.
-    struct map other_children; ///< By parent and key.
+    struct map other_children; ///< By parent and function.
     VEC(uint32_t) new_stacks;
     struct steps steps;
 };

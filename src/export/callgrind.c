@@ -135,6 +135,7 @@ static struct weft_error *charge(struct callgrind *c, uint32_t site, uint32_t ca
 static struct weft_error *add_row(struct callgrind *c, size_t row) {
     uint32_t site = NO_ID;
     TRY(find_thread_site(c, c->sums.rows.items[row].thread, &site));
+    stack_sums_look_ahead(&c->sums, &c->job->trace->code, row);
     TRY_ALLOC(steps_read(&c->steps, &c->job->trace->code, c->sums.rows.items[row].stack, NO_ID));
     for (size_t i = c->steps.list.count; i-- > 0;) {
         uint32_t caller = site;
@@ -246,7 +247,7 @@ static struct weft_error *write_callgrind(struct export_job *job) {
 
     TRY(outstream_open(&c.stream, job, false));
     TRY(write_header(&c));
-    TRY_ALLOC(!c.names.failed && (c.spelled = array_new(c.names.texts.count, sizeof *c.spelled)));
+    TRY_ALLOC(!c.names.failed && (c.spelled = array_new(names_count(&c.names), sizeof *c.spelled)));
     struct site last = {.routine = NO_ID};
     for (size_t i = 0; i < c.costs.count; i++) {
         write_cost(&c, &c.costs.items[i], last);

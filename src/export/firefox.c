@@ -281,7 +281,7 @@ static struct weft_error *use_stack(struct firefox *f, uint32_t stack, uint32_t 
         TRY_ALLOC(vec_push(&f->new_nodes, node));
     while (f->new_nodes.count > 0) {
         uint32_t node = f->new_nodes.items[--f->new_nodes.count];
-        TRY_ALLOC(local_add(&f->nodes, node) && local_add(&f->functions, nodes[node].key));
+        TRY_ALLOC(local_add(&f->nodes, node) && local_add(&f->functions, nodes[node].function));
     }
     *ret = local_find(&f->nodes, leaf);
     return NULL;
@@ -312,7 +312,7 @@ static struct weft_error *write_stacks(struct firefox *f) {
     for (size_t i = 0; i < f->nodes.list.count; i++) {
         const struct call_node *node = &f->tree.nodes.items[f->nodes.list.items[i]];
         add_cell(f, next_row(f), cell_id(local_find(&f->nodes, node->parent)));
-        add_cell(f, ",", cell_id(local_find(&f->functions, node->key)));
+        add_cell(f, ",", cell_id(local_find(&f->functions, node->function)));
         TRY(end_row(f));
     }
     strbuf_add(f->out, "]}");

@@ -5,15 +5,10 @@
 /// The id of the text in `scratch`.
 static uint32_t intern(struct names *names) {
     struct text text = {strbuf_text(&names->scratch), names->scratch.length};
-    text.data = strpool_intern(&names->pool, text);
-    uint32_t index = text.data ? map_intern(&names->ids, (uintptr_t)text.data, 0) : NO_ID;
-    names->failed |=
-        names->scratch.failed || index == NO_ID || !vec_extend(&names->texts, (size_t)index + 2);
+    uint32_t index = strpool_number(&names->pool, text);
+    names->failed |= names->scratch.failed || index == NO_ID;
     strbuf_truncate(&names->scratch, 0);
-    if (names->failed)
-        return 0;
-    names->texts.items[index + 1] = text;
-    return index + 1;
+    return names->failed ? 0 : index + 1;
 }
 
 uint32_t names_add(struct names *names, const char *text) {
@@ -62,9 +57,7 @@ uint32_t names_of_process(struct names *names, const struct weft_trace *trace, u
 }
 
 void names_free(struct names *names) {
-    vec_free(&names->texts);
     strpool_free(&names->pool);
-    map_free(&names->ids);
     series_free(&names->of_function);
     strbuf_free(&names->scratch);
 }

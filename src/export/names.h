@@ -10,9 +10,7 @@
 
 /// A zeroed one is empty. The name 0 is "". Failure sticks, and gives that name.
 struct names {
-    VEC(struct text) texts; ///< By id. Each ends with NUL.
-    struct strpool pool;
-    struct map ids;
+    struct strpool pool; ///< From the name 1 on.
     struct series of_function;
     struct strbuf scratch;
     bool failed;
@@ -30,8 +28,16 @@ uint32_t names_of_thread(struct names *names, const struct weft_trace *trace, ui
 /// The name of a process's main thread. `process` may be NO_ID.
 uint32_t names_of_process(struct names *names, const struct weft_trace *trace, uint32_t process);
 
+static inline size_t names_count(const struct names *names) {
+    return names->pool.strings.count + 1;
+}
+
+static inline struct text names_get(const struct names *names, uint32_t id) {
+    return id ? names->pool.strings.items[id - 1] : text_of("");
+}
+
 static inline const char *names_text(const struct names *names, uint32_t id) {
-    return id ? names->texts.items[id].data : "";
+    return names_get(names, id).data;
 }
 
 void names_free(struct names *names);

@@ -129,6 +129,7 @@ static struct weft_error *add_labels(struct pprof *p, uint32_t thread) {
 
 static struct weft_error *write_sample(struct pprof *p, size_t row) {
     const struct code *code = &p->trace->code;
+    stack_sums_look_ahead(&p->sums, code, row);
     size_t sample = pb_open(p->out, PROFILE_SAMPLE);
     size_t locations = pb_open(p->out, SAMPLE_LOCATIONS);
     uint32_t stack = p->sums.rows.items[row].stack;
@@ -246,7 +247,7 @@ static struct weft_error *write_tables(struct pprof *p) {
     }
     write_mappings(p);
     TRY_ALLOC(!p->names.failed);
-    for (uint32_t id = 0; id < p->names.texts.count; id++) {
+    for (uint32_t id = 0; id < names_count(&p->names); id++) {
         pb_string(p->out, PROFILE_STRING, names_text(&p->names, id));
         TRY(outstream_step(&p->stream, 1, 1));
     }

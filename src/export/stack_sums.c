@@ -111,6 +111,16 @@ struct weft_error *stack_sums_init(struct stack_sums *sums, struct export_job *j
     return sums->rows.count ? NULL : selection_why_empty(&job->selection, job->options);
 }
 
+void stack_sums_look_ahead(const struct stack_sums *sums, const struct code *code, size_t row) {
+    if (row % STACK_LANES)
+        return;
+    uint32_t lanes[STACK_LANES];
+    size_t count = MIN(STACK_LANES, sums->rows.count - row);
+    for (size_t i = 0; i < count; i++)
+        lanes[i] = sums->rows.items[row + i].stack;
+    stacks_prefetch(code, lanes, count);
+}
+
 void stack_sums_free(struct stack_sums *sums) {
     vec_free(&sums->measures);
     vec_free(&sums->rows);

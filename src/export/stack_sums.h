@@ -33,4 +33,7 @@ static inline uint64_t *stack_sums_values(const struct stack_sums *sums, size_t 
     return &sums->values.items[row * sums->measures.count];
 }
 
+/// Call this before walking the stack of each row in turn; see stacks_prefetch().
+void stack_sums_look_ahead(const struct stack_sums *sums, const struct code *code, size_t row);
+
 void stack_sums_free(struct stack_sums *sums);

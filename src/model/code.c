@@ -29,6 +29,19 @@ enum stack_cut stack_cut(const struct code *code, uint32_t stack) {
     return root < CUT_KINDS ? (enum stack_cut)root : CUT_NONE;
 }
 
+void stacks_prefetch(const struct code *code, uint32_t *lanes, size_t count) {
+    const struct stack *stacks = code->stacks.items;
+    while (count > 1) {
+        size_t walking = count;
+        count = 0;
+        for (size_t i = 0; i < walking; i++) {
+            lanes[count] = lanes[i] == NO_ID ? NO_ID : stacks[lanes[i]].parent;
+            if (lanes[count] != NO_ID)
+                prefetch(&stacks[lanes[count++]]);
+        }
+    }
+}
+
 struct weft_error *module_open(const struct code *code, struct module *module) {
     return module->symbols ? NULL
                            : symbols_open(&module->identity, &code->search, &module->symbols);

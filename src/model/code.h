@@ -96,6 +96,14 @@ static inline const char *module_name(const struct code *code, uint32_t module) 
 
 enum stack_cut stack_cut(const struct code *code, uint32_t stack);
 
+enum {
+    STACK_LANES = 32, ///< As many stacks as are worth fetching at once.
+};
+
+/// Walks stacks side by side, so that their cache misses overlap and walking each in turn is fast.
+/// It overwrites `lanes`, in which any may be NO_ID.
+void stacks_prefetch(const struct code *code, uint32_t *lanes, size_t count);
+
 /// Walks the places of a stack from the leaf to the root, inlined ones included:
 ///     for (struct walk w = walk_start(code, stack); w.place != NO_ID; walk_next(code, &w))
 struct walk {
