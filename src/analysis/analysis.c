@@ -95,6 +95,19 @@ bool analysis_needs_lines(const char *name, const struct weft_table_options *opt
            (options->function && strchr(options->function, '@')) || mentions(options, "defined_in");
 }
 
+bool analysis_needs_function(const char *name) {
+    return strcmp(name, "callers") == 0 || strcmp(name, "annotate") == 0;
+}
+
+struct weft_error *analysis_shape(struct weft_table *table,
+                                  const struct weft_table_options *options) {
+    return table_apply(table, &(struct table_shape){.metrics = options->metrics,
+                                                    .where = options->where,
+                                                    .sort = options->sort,
+                                                    .limit = options->limit,
+                                                    .columns = options->columns});
+}
+
 struct weft_error *analysis_table(const struct weft_trace *trace, const char *name,
                                   const struct weft_table_options *options,
                                   struct weft_table **ret) {
@@ -109,11 +122,7 @@ struct weft_error *analysis_table(const struct weft_trace *trace, const char *na
         if (i != table->order.column)
             table->columns.items[i].flags &= ~(unsigned)COLUMN_SORTED;
     }
-    TRY(table_apply(table, &(struct table_shape){.metrics = options->metrics,
-                                                 .where = options->where,
-                                                 .sort = options->sort,
-                                                 .limit = options->limit,
-                                                 .columns = options->columns}));
+    TRY(analysis_shape(table, options));
     *ret = TAKE(table);
     return NULL;
 }

@@ -12,6 +12,13 @@ unsigned analysis_skip(const char *name, const struct weft_table_options *option
 /// Whether it needs debug information even when inlined functions are folded.
 bool analysis_needs_lines(const char *name, const struct weft_table_options *options);
 
+/// Whether the table is about one function, which its options must name.
+bool analysis_needs_function(const char *name);
+
+/// Applies the options for rows and columns to any table.
+MUST_CHECK struct weft_error *analysis_shape(struct weft_table *table,
+                                             const struct weft_table_options *options);
+
 /// Computes the table called `name` and applies all of `options`, which must be whole.
 MUST_CHECK struct weft_error *analysis_table(const struct weft_trace *trace, const char *name,
                                              const struct weft_table_options *options,

@@ -2,6 +2,7 @@
 #include "analysis/analysis.h"
 #include "api/options.h"
 #include "table/cell.h"
+#include "table/quantity.h"
 #include "table/write.h"
 
 const char *weft_table_name(size_t index) {
@@ -57,12 +58,7 @@ enum weft_type weft_table_column_type(const struct weft_table *table, size_t col
 }
 
 const char *weft_table_column_unit(const struct weft_table *table, size_t column) {
-    static const char *const names[] = {[UNIT_NONE] = "",
-                                        [UNIT_NS] = "ns",
-                                        [UNIT_TIME] = "ns",
-                                        [UNIT_COUNT] = "count",
-                                        [UNIT_PERCENT] = "percent"};
-    return column < table->shown.count ? names[shown_column(table, column)->unit] : NULL;
+    return column < table->shown.count ? unit_name(shown_column(table, column)->unit) : NULL;
 }
 
 const char *weft_table_column_help(const struct weft_table *table, size_t column) {

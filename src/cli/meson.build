@@ -7,6 +7,7 @@ program_sources += files(
   'commands/executions.c',
   'commands/export.c',
   'commands/info.c',
+  'commands/query.c',
   'commands/record.c',
   'commands/report.c',
   'commands/samples.c',

@@ -75,8 +75,16 @@ static void warn_of_table(const struct query *query, const struct weft_table *ta
         terminal_warning(weft_table_warning(table, i));
 }
 
-struct weft_error *query_dressed_table(struct invocation *invocation, uint64_t text_rows,
-                                       table_dresser *dress) {
+static struct weft_error *make_own_table(const struct weft_trace *trace,
+                                         const struct invocation *invocation,
+                                         struct weft_table **ret) {
+    const struct query_args *args = invocation->args;
+    const char *name = args->table_name ? args->table_name : invocation->command->table;
+    return analysis_table(trace, name, &args->table, ret);
+}
+
+static struct weft_error *write_table(struct invocation *invocation, uint64_t text_rows,
+                                      result_maker *make, table_dresser *dress) {
     AUTO(query_free) struct query query = {0};
     TRY(prepare(&query, invocation));
     struct output *output = &query.output;
@@ -85,13 +93,22 @@ struct weft_error *query_dressed_table(struct invocation *invocation, uint64_t t
         options->limit = output->style.format == OUTPUT_TEXT ? text_rows : 0;
     TRY(load(&query, invocation));
 
-    const char *name = query.args->table_name;
     AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(analysis_table(query.trace, name ? name : invocation->command->table, options, &table));
+    TRY(make(query.trace, invocation, &table));
     warn_of_table(&query, table);
     if (dress && output->style.format == OUTPUT_TEXT)
         TRY(dress(table, output->style.width));
     return output_finish(output, table_write(table, &output->style, output->file));
+}
+
+struct weft_error *query_dressed_table(struct invocation *invocation, uint64_t text_rows,
+                                       table_dresser *dress) {
+    return write_table(invocation, text_rows, make_own_table, dress);
+}
+
+struct weft_error *query_made_table(struct invocation *invocation, uint64_t text_rows,
+                                    result_maker *make) {
+    return write_table(invocation, text_rows, make, NULL);
 }
 
 struct weft_error *query_function(struct invocation *invocation, uint64_t text_rows) {

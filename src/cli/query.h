@@ -54,6 +54,14 @@ typedef struct weft_error *table_dresser(struct weft_table *table, size_t width)
 MUST_CHECK struct weft_error *query_dressed_table(struct invocation *invocation, uint64_t text_rows,
                                                   table_dresser *dress);
 
+typedef struct weft_error *result_maker(const struct weft_trace *trace,
+                                        const struct invocation *invocation,
+                                        struct weft_table **ret);
+
+/// query_table() for the table that `make` gives.
+MUST_CHECK struct weft_error *query_made_table(struct invocation *invocation, uint64_t text_rows,
+                                               result_maker *make);
+
 /// query_table() with DEFAULT_ROWS.
 MUST_CHECK struct weft_error *query_run(struct invocation *invocation);
 

@@ -5,6 +5,8 @@
 #include "export/formats.h"
 #include "export/otf2/otf2.h"
 #include "export/outfolder.h"
+#include "export/parquet/parquet.h"
+#include "export/sql/sql.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -12,8 +14,9 @@
 #include <unistd.h>
 
 static const struct export_format *const formats[] = {
-    &folded_export, &pprof_export, &firefox_export, &perfetto_export, &callgrind_export,
-    &otf2_export,   NULL,
+    &folded_export,   &pprof_export,     &firefox_export,
+    &perfetto_export, &callgrind_export, &sqlite_export,
+    &parquet_export,  &otf2_export,      NULL,
 };
 
 const struct export_format *export_format_at(size_t index) {
@@ -78,7 +81,8 @@ struct weft_error *export_prepare(const char *name, const char *path,
         TRY(format->check());
     if (format->is_folder && is_standard(path))
         return error_usage("name a new one with -o", "%s is written as a folder", format->name);
-    TRY(format->is_folder ? outfolder_check(path) : try_file(format, path));
+    if (!format->is_shared)
+        TRY(format->is_folder ? outfolder_check(path) : try_file(format, path));
     *ret = format;
     return NULL;
 }
@@ -101,6 +105,8 @@ struct weft_error *export_write_error(const struct export_job *job, int number) 
 }
 
 static struct weft_error *write_folder(const struct export_format *format, struct export_job *job) {
+    if (format->is_shared)
+        return format->write(job);
     AUTO(outfolder_close) struct outfolder folder = {0};
     TRY(outfolder_open(&folder, job->path));
     job->folder = folder.temporary;

@@ -26,6 +26,7 @@ struct export_format {
     bool is_folder;
     bool is_binary; ///< It is never written to a terminal.
     bool has_waits; ///< It can hold them in place of the samples.
+    bool is_shared; ///< The folder holds many exports, so the writer adds to `path` by itself.
     unsigned skip;  ///< The parts of a trace (bits of enum weft_skip) that it never reads.
     /// Fails if this build or this machine cannot write the format. May be NULL.
     struct weft_error *(*check)(void);

@@ -3,5 +3,9 @@ library_sources += files('by_thread.c', 'call_tree.c', 'names.c', 'protobuf.c', 
 library_sources += files('outstream.c', 'timeline.c', 'walk.c')
 library_sources += files('callgrind.c', 'firefox.c', 'folded.c', 'pprof.c')
 
+library_sources += files('catalog.c')
+
 subdir('otf2')
 subdir('perfetto')
+subdir('parquet')
+subdir('sql')

@@ -38,9 +38,8 @@ struct weft_error *outfolder_check(const char *path) {
     return error_create(WEFT_ERROR_SYSTEM, &context, "it exists, and is not an empty folder");
 }
 
-struct weft_error *outfolder_open(struct outfolder *folder, const char *path) {
-    *folder = (struct outfolder){.path = path, .existed = access(path, F_OK) == 0};
-    TRY(outfolder_check(path));
+static struct weft_error *make_temporary(struct outfolder *folder) {
+    const char *path = folder->path;
     AUTO_FREE char *copy = strdup(path);
     TRY_ALLOC(copy);
     const char *parent = folder->existed ? path : dirname(copy);
@@ -56,6 +55,17 @@ struct weft_error *outfolder_open(struct outfolder *folder, const char *path) {
         free(name);
     }
     return error_system(failure, path, "create the folder");
+}
+
+struct weft_error *outfolder_open(struct outfolder *folder, const char *path) {
+    *folder = (struct outfolder){.path = path, .existed = access(path, F_OK) == 0};
+    TRY(outfolder_check(path));
+    return make_temporary(folder);
+}
+
+struct weft_error *outfolder_open_beside(struct outfolder *folder, const char *path) {
+    *folder = (struct outfolder){.path = path};
+    return make_temporary(folder);
 }
 
 /// Renames unless the new name is taken. Not every file system can do that in one step.

@@ -16,6 +16,9 @@ MUST_CHECK struct weft_error *outfolder_check(const char *path);
 /// The caller closes `folder`, also on failure.
 MUST_CHECK struct weft_error *outfolder_open(struct outfolder *folder, const char *path);
 
+/// The same, but only the commit fails if `path` is taken, even by an empty folder.
+MUST_CHECK struct weft_error *outfolder_open_beside(struct outfolder *folder, const char *path);
+
 /// Puts all that was written in place.
 MUST_CHECK struct weft_error *outfolder_commit(struct outfolder *folder);
 

@@ -159,6 +159,15 @@ static void add_plain(struct strbuf *out, double value) {
         number_printf(out, "%.*f", size < 1000 ? 2 : 0, value);
 }
 
+const char *unit_name(enum unit unit) {
+    static const char *const names[] = {[UNIT_NONE] = "",
+                                        [UNIT_NS] = "ns",
+                                        [UNIT_TIME] = "ns",
+                                        [UNIT_COUNT] = "count",
+                                        [UNIT_PERCENT] = "percent"};
+    return names[unit];
+}
+
 void quantity_format(struct strbuf *out, double value, enum unit unit) {
     static const char *const times[] = {"ns", "us", "ms", "s", NULL};
     static const char *const counts[] = {"", "k", "M", "G", "T", "P", "E", NULL};

@@ -19,6 +19,9 @@ MUST_CHECK struct weft_error *quantity_scan(const char *text, struct quantity *r
 /// Reads a length of time with its unit ("1.5s", "100us"; "0" needs none) as exact nanoseconds.
 MUST_CHECK struct weft_error *quantity_parse_ns(const char *text, uint64_t *ret);
 
+/// What programs are told of a unit: "ns", "count", "percent" or "".
+const char *unit_name(enum unit unit);
+
 /// Appends a value as text output shows it: "1.25ms" for UNIT_NS, "12.3M" for UNIT_COUNT.
 void quantity_format(struct strbuf *out, double value, enum unit unit);
 

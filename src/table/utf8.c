@@ -23,6 +23,18 @@ uint32_t utf8_next(const char **text) {
     return code;
 }
 
+void utf8_add_valid(struct strbuf *out, const char *text) {
+    const char *end = text;
+    while (*end) {
+        if (utf8_next(&end) != UTF8_INVALID)
+            continue;
+        strbuf_add_bytes(out, text, (size_t)(end - 1 - text));
+        strbuf_add(out, "\ufffd");
+        text = end;
+    }
+    strbuf_add_bytes(out, text, (size_t)(end - text));
+}
+
 struct utf8_scope utf8_enter(void) {
     locale_t own = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     return (struct utf8_scope){.own = own, .previous = own ? uselocale(own) : NULL};

@@ -1,7 +1,7 @@
 /// Decoding UTF-8, and measuring it in terminal columns.
 #pragma once
 
-#include "base/base.h"
+#include "base/strbuf.h"
 
 #include <locale.h>
 
@@ -10,6 +10,9 @@
 
 /// Reads the character at `*text` and moves past it, or past one byte if it is invalid.
 uint32_t utf8_next(const char **text);
+
+/// Appends `text`, with U+FFFD for each byte that is not UTF-8.
+void utf8_add_valid(struct strbuf *out, const char *text);
 
 /// The locale that knows the widths of characters, in force for this thread until utf8_leave().
 /// Outside it, or where the system lacks it, every character is one column wide.

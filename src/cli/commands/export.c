@@ -37,6 +37,8 @@ static const struct example examples[] = {
     {"weft export -o run.pftrace --time 2s..3s", "one second, for ui.perfetto.dev"},
     {"weft export -o callgrind.out --during 'ipc < 0.5'",
      "the stalled executions, for KCachegrind"},
+    {"weft export -o run.sqlite", "all tables as a database"},
+    {"weft export --format parquet -o fleet", "add them to a data set, for DuckDB or Spark"},
     {"weft export --format otf2 -o run", "write run/traces.otf2, for Vampir"},
     {0},
 };
@@ -89,7 +91,8 @@ const struct command export_command = {
     .description =
         "Writes the selected part of a trace for another tool. The output appears whole "
         "or not at all. Formats: folded (stacks, for flame graphs), pprof, firefox (for the "
-        "Firefox Profiler), perfetto, callgrind (for KCachegrind), otf2 (a folder, for Vampir).",
+        "Firefox Profiler), perfetto, callgrind (for KCachegrind), sqlite, parquet (a folder, "
+        "which many traces can share), otf2 (a folder, for Vampir).",
     .operands = "[TRACE]",
     .most_operands = 1,
     .groups = groups,

@@ -1,0 +1,324 @@
+#include "export/parquet/chunk.h"
+
+#include "table/utf8.h"
+
+#include <endian.h>
+#include <errno.h>
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+enum {
+    // Parquet's numbers for page types, encodings and codecs.
+    DATA_PAGE = 0,
+    DICTIONARY_PAGE = 2,
+    PLAIN = 0,
+    RLE = 3,
+    RLE_DICTIONARY = 8,
+    CODEC_ZSTD = 6,
+
+    COMPRESSION_LEVEL = 3,
+    GROUP = 8,            ///< Values are bit-packed so many at a time.
+    LONGEST_BOUND = 1024, ///< Longer texts would swell the footer, as statistics.
+    USES_PER_ENTRY = 4,   ///< A dictionary of numbers pays if each is used so often.
+    LENGTH_SIZE = 4,
+};
+
+unsigned parquet_physical_type(enum weft_type type) {
+    static const unsigned numbers[] = {[WEFT_BOOL] = 0,    [WEFT_INT] = 2,  [WEFT_UINT] = 2,
+                                       [WEFT_ADDRESS] = 2, [WEFT_REAL] = 5, [WEFT_TEXT] = 6};
+    return numbers[type];
+}
+
+struct weft_error *parquet_output_write(struct parquet_output *output, const struct strbuf *bytes) {
+    TRY_ALLOC(!bytes->failed);
+    if (fwrite(strbuf_text(bytes), 1, bytes->length, output->file) < bytes->length)
+        return error_system(errno, output->path, "write the data set");
+    output->size += bytes->length;
+    return NULL;
+}
+
+// Encodings --------------------------------------------------------------------------------------
+
+static void add_word(struct strbuf *out, uint64_t word, size_t size) {
+    word = htole64(word);
+    strbuf_add_bytes(out, &word, size);
+}
+
+/// Leaves room for the length of what follows, and returns its place for end_length().
+static size_t start_length(struct strbuf *out) {
+    add_word(out, 0, LENGTH_SIZE);
+    return out->length;
+}
+
+static void end_length(struct strbuf *out, size_t start) {
+    uint32_t length = htole32((uint32_t)(out->length - start));
+    if (!out->failed)
+        memcpy(out->data + start - LENGTH_SIZE, &length, LENGTH_SIZE);
+}
+
+/// Packs whole groups, padded with zeros, the first value in the lowest bits.
+static void add_packed(struct strbuf *out, const uint32_t *values, size_t count, unsigned width) {
+    for (size_t group = 0; group < count; group += GROUP) {
+        uint8_t bytes[GROUP * sizeof *values];
+        size_t used = 0;
+        uint64_t bits = 0;
+        unsigned filled = 0;
+        for (size_t i = group; i < group + GROUP; i++) {
+            bits |= (uint64_t)(i < count ? values[i] : 0) << filled;
+            for (filled += width; filled >= 8; filled -= 8, bits >>= 8)
+                bytes[used++] = (uint8_t)bits;
+        }
+        strbuf_add_bytes(out, bytes, used);
+    }
+}
+
+static size_t run_length(const uint32_t *values, size_t at, size_t end) {
+    size_t next = at + 1;
+    while (next < end && values[next] == values[at])
+        next++;
+    return next - at;
+}
+
+/// Parquet's hybrid: runs of one value, and bit-packed groups between them.
+static void add_runs(struct strbuf *out, const uint32_t *values, size_t count, unsigned width) {
+    for (size_t at = 0; at < count;) {
+        size_t end = at;
+        while (end < count && run_length(values, end, MIN(end + 2 * GROUP, count)) < 2 * GROUP)
+            end += GROUP;
+        if (end > at) {
+            varint_add(out, (end - at) / GROUP << 1 | 1);
+            add_packed(out, values + at, MIN(end, count) - at, width);
+            at = end;
+        } else {
+            size_t length = run_length(values, at, count);
+            varint_add(out, length << 1);
+            add_word(out, values[at], (width + 7) / 8);
+            at += length;
+        }
+    }
+}
+
+static void add_levels(struct strbuf *out, const uint32_t *levels, size_t count) {
+    size_t start = start_length(out);
+    add_runs(out, levels, count, 1);
+    end_length(out, start);
+}
+
+// Gathering --------------------------------------------------------------------------------------
+
+static bool add_text(struct chunk *chunk, const char *text, uint64_t *number, size_t *bytes) {
+    size_t known = chunk->numbers.count;
+    *number = map_intern(&chunk->numbers, (uintptr_t)text, 0);
+    if (*number == known) {
+        size_t start = start_length(&chunk->dictionary);
+        utf8_add_valid(&chunk->dictionary, text);
+        end_length(&chunk->dictionary, start);
+        *bytes += chunk->dictionary.length - start;
+    }
+    return *number != NO_ID && !chunk->dictionary.failed;
+}
+
+bool chunk_add(struct chunk *chunk, struct weft_cell cell, bool is_repeated, size_t *bytes) {
+    *bytes += sizeof *chunk->defined.items + sizeof *chunk->values.items;
+    if (!vec_push(&chunk->defined, cell.type != WEFT_NULL) ||
+        (chunk->in_map && !vec_push(&chunk->repeated, is_repeated)))
+        return false;
+    if (cell.type == WEFT_NULL)
+        return true;
+    uint64_t bits = cell.type == WEFT_BOOL ? cell.boolean : cell.natural;
+    return (cell.type != WEFT_TEXT || add_text(chunk, cell.text, &bits, bytes)) &&
+           vec_push(&chunk->values, bits);
+}
+
+// Statistics -------------------------------------------------------------------------------------
+
+static int compare_bytes(struct text a, struct text b) {
+    int order = memcmp(a.data, b.data, MIN(a.length, b.length));
+    return order ? order : COMPARE(a.length, b.length);
+}
+
+static void describe_text_bounds(const struct chunk *chunk, struct thrift *t) {
+    struct cursor entries = cursor_over(chunk->dictionary.data, chunk->dictionary.length, false);
+    struct text least = cursor_text(&entries, cursor_u32(&entries));
+    struct text most = least;
+    while (cursor_left(&entries)) {
+        struct text text = cursor_text(&entries, cursor_u32(&entries));
+        least = compare_bytes(text, least) < 0 ? text : least;
+        most = compare_bytes(text, most) > 0 ? text : most;
+    }
+    if (MAX(least.length, most.length) <= LONGEST_BOUND) {
+        thrift_binary(t, 5, most);
+        thrift_binary(t, 6, least);
+    }
+}
+
+/// A number whose order is that of the value with these bits.
+static uint64_t rank_of(enum weft_type type, uint64_t bits) {
+    if (type == WEFT_REAL && bits & SIGN_BIT)
+        return ~bits;
+    return type == WEFT_REAL || type == WEFT_INT ? bits ^ SIGN_BIT : bits;
+}
+
+static void describe_number_bounds(const struct chunk *chunk, struct thrift *t) {
+    uint64_t least = chunk->values.items[0];
+    uint64_t most = least;
+    for (size_t i = 1; i < chunk->values.count; i++) {
+        uint64_t bits = chunk->values.items[i];
+        least = rank_of(chunk->type, bits) < rank_of(chunk->type, least) ? bits : least;
+        most = rank_of(chunk->type, bits) > rank_of(chunk->type, most) ? bits : most;
+    }
+    if (chunk->type == WEFT_REAL) { // A zero stands for both of its signs.
+        least = least == 0 ? SIGN_BIT : least;
+        most = most == SIGN_BIT ? 0 : most;
+    }
+    const uint64_t bounds[] = {htole64(most), htole64(least)};
+    size_t size = chunk->type == WEFT_BOOL ? 1 : sizeof *bounds;
+    thrift_binary(t, 5, (struct text){(const char *)&bounds[0], size});
+    thrift_binary(t, 6, (struct text){(const char *)&bounds[1], size});
+}
+
+static void describe_statistics(const struct chunk *chunk, struct thrift *t) {
+    thrift_struct(t, 12);
+    thrift_i64(t, 3, chunk->defined.count - chunk->values.count); // null_count
+    if (chunk->values.count && chunk->type == WEFT_TEXT)
+        describe_text_bounds(chunk, t);
+    else if (chunk->values.count)
+        describe_number_bounds(chunk, t);
+    thrift_end(t);
+}
+
+// Pages ------------------------------------------------------------------------------------------
+
+struct pages {
+    uint64_t start, data_start, raw_size;
+    bool has_dictionary;
+};
+
+static struct weft_error *write_page(struct parquet_output *output, const struct strbuf *content,
+                                     unsigned type, size_t count, struct pages *pages) {
+    TRY_ALLOC(!content->failed);
+    size_t room = ZSTD_compressBound(content->length);
+    if (room > INT32_MAX)
+        return error_create(WEFT_ERROR_LIMIT, NULL, "a text is too long for Parquet");
+    TRY_ALLOC(vec_reserve(&output->packed, room));
+    size_t size = ZSTD_compressCCtx(output->compressor, output->packed.items, room,
+                                    strbuf_text(content), content->length, COMPRESSION_LEVEL);
+    TRY_ALLOC(!ZSTD_isError(size));
+
+    AUTO(thrift_free) struct thrift header = {0};
+    thrift_struct(&header, THRIFT_ELEMENT);
+    thrift_i32(&header, 1, type);
+    thrift_i32(&header, 2, content->length);
+    thrift_i32(&header, 3, size);
+    thrift_struct(&header, type == DATA_PAGE ? 5 : 7);
+    thrift_i32(&header, 1, count);
+    thrift_i32(&header, 2, type == DATA_PAGE && pages->has_dictionary ? RLE_DICTIONARY : PLAIN);
+    if (type == DATA_PAGE) { // The encodings of its two kinds of level.
+        thrift_i32(&header, 3, RLE);
+        thrift_i32(&header, 4, RLE);
+    }
+    thrift_end(&header);
+    thrift_end(&header);
+    pages->raw_size += header.out.length + content->length;
+    TRY(parquet_output_write(output, &header.out));
+    return parquet_output_write(output, &(struct strbuf){output->packed.items, size});
+}
+
+/// Gives each value a small number: its place in the dictionary, or a truth value itself. Numbers
+/// that are too varied for a dictionary get none.
+static struct weft_error *number_values(struct chunk *chunk, uint32_t *numbers, bool *is_numbered) {
+    const uint64_t *values = chunk->values.items;
+    bool is_wide = chunk->type != WEFT_TEXT && chunk->type != WEFT_BOOL;
+    *is_numbered = false;
+    for (size_t i = 0; i < chunk->values.count; i++) {
+        if (!is_wide || (i && values[i] == values[i - 1])) {
+            numbers[i] = is_wide ? numbers[i - 1] : (uint32_t)values[i];
+            continue;
+        }
+        size_t known = chunk->numbers.count;
+        TRY_ALLOC((numbers[i] = map_intern(&chunk->numbers, values[i], 0)) != NO_ID);
+        if (chunk->numbers.count > chunk->values.count / USES_PER_ENTRY)
+            return NULL;
+        if (numbers[i] == known)
+            add_word(&chunk->dictionary, values[i], sizeof *values);
+    }
+    *is_numbered = chunk->values.count > 0;
+    return NULL;
+}
+
+static struct weft_error *write_pages(struct chunk *chunk, struct parquet_output *output,
+                                      struct pages *pages) {
+    size_t count = chunk->values.count;
+    AUTO_FREE uint32_t *numbers = array_new(count, sizeof *numbers);
+    TRY_ALLOC(numbers);
+    bool is_numbered = false;
+    TRY(number_values(chunk, numbers, &is_numbered));
+    pages->has_dictionary = is_numbered && chunk->type != WEFT_BOOL;
+    if (pages->has_dictionary)
+        TRY(write_page(output, &chunk->dictionary, DICTIONARY_PAGE, chunk->numbers.count, pages));
+    pages->data_start = output->size;
+
+    struct strbuf *page = &output->page;
+    strbuf_truncate(page, 0);
+    if (chunk->in_map)
+        add_levels(page, chunk->repeated.items, chunk->repeated.count);
+    add_levels(page, chunk->defined.items, chunk->defined.count);
+    if (pages->has_dictionary) {
+        unsigned width = 32 - (unsigned)__builtin_clz((unsigned)(chunk->numbers.count - 1) | 1);
+        add_word(page, width, 1);
+        add_runs(page, numbers, count, width);
+    } else if (is_numbered) {
+        add_packed(page, numbers, count, 1);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            add_word(page, chunk->values.items[i], sizeof *chunk->values.items);
+    }
+    return write_page(output, page, DATA_PAGE, chunk->defined.count, pages);
+}
+
+static void describe(const struct chunk *chunk, const struct pages *pages, uint64_t end,
+                     struct thrift *t) {
+    static const unsigned encodings[] = {PLAIN, RLE, RLE_DICTIONARY};
+    size_t encoding_count = pages->has_dictionary ? 3 : 2;
+    size_t name_count = chunk->in_map ? COUNT_OF(chunk->path) : 1;
+    thrift_struct(t, THRIFT_ELEMENT); // ColumnChunk
+    thrift_i64(t, 2, pages->start);
+    thrift_struct(t, 3); // ColumnMetaData
+    thrift_i32(t, 1, parquet_physical_type(chunk->type));
+    thrift_list(t, 2, THRIFT_I32, encoding_count);
+    for (size_t i = 0; i < encoding_count; i++)
+        thrift_i32(t, THRIFT_ELEMENT, encodings[i]);
+    thrift_list(t, 3, THRIFT_BINARY, name_count);
+    for (size_t i = 0; i < name_count; i++)
+        thrift_binary(t, THRIFT_ELEMENT, text_of(chunk->path[i]));
+    thrift_i32(t, 4, CODEC_ZSTD);
+    thrift_i64(t, 5, chunk->defined.count);
+    thrift_i64(t, 6, pages->raw_size);
+    thrift_i64(t, 7, end - pages->start);
+    thrift_i64(t, 9, pages->data_start);
+    if (pages->has_dictionary)
+        thrift_i64(t, 11, pages->start);
+    describe_statistics(chunk, t);
+    thrift_end(t);
+    thrift_end(t);
+}
+
+struct weft_error *chunk_write(struct chunk *chunk, struct parquet_output *output,
+                               struct thrift *description, uint64_t *raw_size) {
+    struct pages pages = {.start = output->size};
+    TRY(write_pages(chunk, output, &pages));
+    describe(chunk, &pages, output->size, description);
+    *raw_size += pages.raw_size;
+    chunk->defined.count = chunk->repeated.count = chunk->values.count = 0;
+    map_free(&chunk->numbers);
+    strbuf_truncate(&chunk->dictionary, 0);
+    return NULL;
+}
+
+void chunk_free(struct chunk *chunk) {
+    vec_free(&chunk->defined);
+    vec_free(&chunk->repeated);
+    vec_free(&chunk->values);
+    map_free(&chunk->numbers);
+    strbuf_free(&chunk->dictionary);
+}

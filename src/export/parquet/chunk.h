@@ -1,0 +1,50 @@
+/// The values of one Parquet column in one row group: gathered, then encoded and compressed.
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+#include "export/parquet/thrift.h"
+
+#include <zstd.h>
+
+/// A file that is being written.
+struct parquet_output {
+    FILE *file;
+    const char *path; ///< For errors.
+    uint64_t size;
+    ZSTD_CCtx *compressor;
+    struct strbuf page;
+    VEC(char) packed;
+};
+
+MUST_CHECK struct weft_error *parquet_output_write(struct parquet_output *output,
+                                                   const struct strbuf *bytes);
+
+/// Set the first three fields of a zeroed one.
+struct chunk {
+    enum weft_type type;
+    const char *path[3]; ///< Its name; or for a part of a map, three names.
+    bool in_map;
+
+    VEC(uint32_t) defined;  ///< For each entry, whether it has a value.
+    VEC(uint32_t) repeated; ///< In a map: whether it is in the same row as the one before.
+    VEC(uint64_t) values;   ///< Their bits; for a text, its number in the dictionary.
+
+    struct map numbers;       ///< In the dictionary, by a text's address or a value's bits.
+    struct strbuf dictionary; ///< As in the file.
+};
+
+/// Adds a cell of the chunk's type, or null. `bytes` grows by the memory that it takes.
+/// False if memory ran out.
+MUST_CHECK bool chunk_add(struct chunk *chunk, struct weft_cell cell, bool is_repeated,
+                          size_t *bytes);
+
+/// Writes its pages, appends its ColumnChunk to `description`, and empties it. `raw_size` grows by
+/// its size before compression.
+MUST_CHECK struct weft_error *chunk_write(struct chunk *chunk, struct parquet_output *output,
+                                          struct thrift *description, uint64_t *raw_size);
+
+void chunk_free(struct chunk *chunk);
+
+/// Parquet's number for the type that values are stored as.
+unsigned parquet_physical_type(enum weft_type type);

@@ -1,0 +1,1 @@
+library_sources += files('chunk.c', 'dataset.c', 'file.c', 'thrift.c')
