@@ -8,7 +8,7 @@ static bool is_detail(const struct column *column) {
         if (strcmp(column->name, shown_anyway[i]) == 0)
             return false;
     }
-    return !(column->flags & (COLUMN_DETAIL | COLUMN_OPT_IN)) ||
+    return !(column->flags & (COLUMN_DETAIL | COLUMN_OPT_IN | COLUMN_JOINS)) ||
            strcmp(column->name, "waker_comm") == 0;
 }
 

@@ -1,1 +1,2 @@
 unit_tests += ['export/otf2']
+unit_tests += ['export/files', 'export/names', 'export/profiles', 'export/timelines', 'export/totals']

@@ -1,14 +1,9 @@
 /// OTF2 archives, as otf2-print reads them back.
-#include "support/perf_writer_example.h"
-#include "support/scratch.h"
-#include "support/tables.h"
+#include "support/exports.h"
 #include "support/topdown_example.h"
 
 #include "base/strbuf.h"
 #include "export/export.h"
-
-#define EXPORT_OPTIONS(...)                                                                        \
-    (&(struct weft_export_options){.size = sizeof(struct weft_export_options), __VA_ARGS__})
 
 static void need_otf2(void) {
     const struct export_format *format = NULL;

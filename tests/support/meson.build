@@ -14,3 +14,4 @@ if libipt.found() and host_machine.cpu_family() == 'x86_64'
 else
   support_sources += files('pt_writer_absent.c')
 endif
+support_sources += files('exports.c')

@@ -20,9 +20,14 @@ static void sampler_free(struct sampler *s) {
     vec_free(&s->totals);
 }
 
+/// What an id of the model is interned as. NO_ID has an entry too, and none may be 0.
+static uint64_t entry_of(uint32_t id) {
+    return id == NO_ID ? 1 : (uint64_t)id + 2;
+}
+
 /// Code that is in no module gets a mapping too.
 static uint64_t intern_mapping(struct perfetto *p, uint32_t id) {
-    uint64_t mapping = (uint64_t)(id + 1) + 1;
+    uint64_t mapping = entry_of(id);
     if (!perfetto_is_new(p, INTERNED_MAPPINGS, id))
         return mapping;
     const struct module *module = id == NO_ID ? NULL : p->trace->code.modules.items[id];
@@ -70,7 +75,7 @@ static void intern_frame(struct perfetto *p, struct step step) {
 
 static struct weft_error *intern_stack(struct sampler *s, uint32_t stack) {
     struct perfetto *p = s->p;
-    if (stack == NO_ID || !perfetto_is_new(p, INTERNED_CALLSTACKS, stack))
+    if (!perfetto_is_new(p, INTERNED_CALLSTACKS, stack))
         return NULL;
     TRY_ALLOC(steps_read(&s->steps, &p->trace->code, stack, NO_ID));
     const struct step *steps = s->steps.list.items;
@@ -79,7 +84,7 @@ static struct weft_error *intern_stack(struct sampler *s, uint32_t stack) {
             intern_frame(p, steps[i]);
     }
     size_t entry = pb_open(&p->interned, INTERNED_CALLSTACKS);
-    pb_uint(&p->interned, ENTRY_ID, stack + 1);
+    pb_uint(&p->interned, ENTRY_ID, entry_of(stack));
     for (size_t i = s->steps.list.count; i-- > 0;)
         pb_uint(&p->interned, CALLSTACK_FRAMES, steps[i].place + 1);
     pb_close(&p->interned, entry);
@@ -102,8 +107,7 @@ static struct weft_error *write_sample(struct sampler *s, uint32_t id,
         pb_uint(p->out, SAMPLE_CPU, cpu);
     pb_uint(p->out, SAMPLE_PID, perfetto_pid(p->trace, sample.thread));
     pb_uint(p->out, SAMPLE_TID, perfetto_tid(p->trace, sample.thread));
-    if (sample.stack != NO_ID)
-        pb_uint(p->out, SAMPLE_CALLSTACK, sample.stack + 1);
+    pb_uint(p->out, SAMPLE_CALLSTACK, entry_of(sample.stack));
     pb_uint(p->out, SAMPLE_CPU_MODE, sample_mode(all, id)); // Both number them as Linux does.
     if (sample.weight != UNKNOWN) {
         s->totals.items[index] = add_known(s->totals.items[index], sample.weight);
