@@ -55,7 +55,7 @@ static unsigned parts_to_skip(const struct diff *diff, const struct weft_open_op
            (open->no_inline ? WEFT_SKIP_LINES : 0U);
 }
 
-/// Fails if the trace lacks what the rows stand for. By default that is functions, if it has any.
+/// Fails if the trace lacks what the rows stand for. By default they are the finest it has.
 static struct weft_error *check_needs(struct diff *diff, const struct weft_trace *trace,
                                       const struct weft_table_options *options) {
     if (diff->by & DIFF_BY_WAIT)
@@ -64,14 +64,16 @@ static struct weft_error *check_needs(struct diff *diff, const struct weft_trace
         return NULL;
     AUTO(error_cleanup) struct weft_error *lack = need_profile(trace, options);
     if (!diff->by) {
-        diff->by = lack ? DIFF_BY_THREAD : DIFF_BY_FUNCTION;
+        diff->by = !lack                       ? DIFF_BY_FUNCTION
+                   : trace->thread_names.count ? DIFF_BY_THREAD
+                                               : DIFF_BY_ALL;
         return NULL;
     }
     if (!lack)
         return NULL;
     const char *remedy =
-        arena_printf(&diff->arena, "compare --by thread%s%s", lack->remedy ? ", or " : "",
-                     lack->remedy ? lack->remedy : "");
+        arena_printf(&diff->arena, "%s%scompare --by thread", lack->remedy ? lack->remedy : "",
+                     lack->remedy ? "; or " : "");
     return error_create(lack->code, &(struct error_context){.remedy = remedy}, "%s", lack->cause);
 }
 

@@ -5,10 +5,22 @@
 
 static const char *const side_names[SIDES] = {"before", "after"};
 
+/// A file of symbols that is missing for one recording is missing for all of that build.
+static bool is_repeat(const struct warnings *earlier, const struct weft_error *warning) {
+    for (size_t i = 0; warning->code == WEFT_ERROR_SYMBOLS && i < earlier->list.count; i++) {
+        if (strcmp(earlier->list.items[i]->cause, warning->cause) == 0)
+            return true;
+    }
+    return false;
+}
+
 struct weft_error *diff_copy_warnings(const struct warnings *from, const char *path,
                                       struct warnings *to) {
-    for (size_t i = 0; i < from->list.count; i++)
-        TRY(warnings_add(to, diff_error_about(from->list.items[i], path)));
+    for (size_t i = 0; i < from->list.count; i++) {
+        AUTO(error_cleanup) struct weft_error *copy = diff_error_about(from->list.items[i], path);
+        if (!is_repeat(to, copy))
+            TRY(warnings_add(to, TAKE(copy)));
+    }
     return NULL;
 }
 

@@ -189,8 +189,11 @@ static bool belongs(const struct diff_row *row, bool totals) {
 struct weft_error *diff_fill_table(struct weft_table *table, unsigned by) {
     struct diff *diff = table->data;
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        struct column column = columns[i].column;
+        if ((by & DIFF_BY_WAIT) && diff->wait_naming.known && diff->wait_naming.most == 0)
+            column.flags &= ~(unsigned)COLUMN_SYMBOL; // Text then drops it if it is empty.
         if (!columns[i].by || (columns[i].by & by))
-            TRY(table_add_columns(table, &columns[i].column, 1));
+            TRY(table_add_columns(table, &column, 1));
     }
     table->row_unit = get_unit;
 

@@ -46,11 +46,12 @@ static void add_function(struct strbuf *out, const char *name) {
     }
 }
 
-static void add_without_numbers(struct strbuf *out, const char *name) {
-    while (*name) {
-        size_t digits = strspn(name, DIGITS);
-        strbuf_add_bytes(out, digits ? "*" : name, 1);
-        name += MAX(digits, 1);
+/// `name` is not followed by a digit.
+static void add_without_numbers(struct strbuf *out, struct text name) {
+    for (size_t at = 0; at < name.length;) {
+        size_t digits = strspn(name.data + at, DIGITS);
+        strbuf_add_bytes(out, digits ? "*" : name.data + at, 1);
+        at += MAX(digits, 1);
     }
 }
 
@@ -69,22 +70,25 @@ static size_t unversioned_length(struct text stem) {
     return stem.data[end - 1] == '-' ? end - 1 : dotted ? end : stem.length;
 }
 
-static bool is_windows_module(struct text name) {
-    const char *ending = name.data + (name.length > 4 ? name.length - 4 : name.length);
-    return !strcasecmp(ending, ".exe") || !strcasecmp(ending, ".dll") ||
-           !strcasecmp(ending, ".sys");
+static bool has_ending(const char *name, const char *ending) {
+    size_t length = strlen(name);
+    return length > strlen(ending) && strcasecmp(name + length - strlen(ending), ending) == 0;
+}
+
+/// Windows names a program, and by default its threads, with an ending that other systems lack.
+static struct text without_exe(const char *name) {
+    return (struct text){name, strlen(name) - (has_ending(name, ".exe") ? strlen(".exe") : 0)};
 }
 
 static void add_module(struct strbuf *out, const char *name) {
-    struct text stem = text_of(name);
-    if (is_windows_module(stem)) {
-        size_t length = stem.length - (strcasecmp(name + stem.length - 4, ".exe") == 0 ? 4 : 0);
-        for (size_t i = 0; i < length; i++)
+    struct text stem = without_exe(name);
+    if (has_ending(name, ".exe") || has_ending(name, ".dll") || has_ending(name, ".sys")) {
+        for (size_t i = 0; i < stem.length; i++)
             strbuf_add_char(out, (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] + 32 : name[i]));
         return;
     }
     if (starts_with(name, "jitted-") || (starts_with(name, "perf-") && ends_with(name, ".map"))) {
-        add_without_numbers(out, name); // They are process ids.
+        add_without_numbers(out, stem); // They are process ids.
         return;
     }
     const char *ending = "";
@@ -100,7 +104,7 @@ static void add_module(struct strbuf *out, const char *name) {
 
 void name_pattern(struct strbuf *out, enum name_kind kind, const char *name) {
     if (kind == NAME_THREAD)
-        add_without_numbers(out, name);
+        add_without_numbers(out, without_exe(name));
     else if (kind == NAME_MODULE)
         add_module(out, name);
     else

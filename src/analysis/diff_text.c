@@ -98,7 +98,8 @@ struct weft_error *diff_document(struct weft_table *table, size_t most_rows,
     bool in_order = table->order.column == WEFT_NO_COLUMN;
     size_t beyond = count_standing(table, BEYOND_NOISE);
     size_t unknown = count_standing(table, NOISE_UNKNOWN);
-    const char *title = beyond || unknown || !in_order ? "Changes" : "Changes: none beyond noise";
+    bool quiet = in_order && !beyond && !unknown && count_standing(table, WITHIN_NOISE);
+    const char *title = quiet ? "Changes: none beyond noise" : "Changes";
     if (most_rows && in_order && !is_totals)
         most_rows = MIN(most_rows, beyond + unknown + QUIET_ROWS);
     TRY(table_apply(table, &(struct table_shape){.limit = most_rows}));

@@ -107,6 +107,7 @@ TEST(modules_lose_their_versions) {
 }
 
 TEST(numbered_threads_are_one_pool) {
+    assert_patterns(NAME_THREAD, LIST("kworker/u16:2", "kworker/u*:*", "app2.exe", "app*"));
     const char *const *before = SIDE({"f", 300, "pool-1"}, {"f", 100, "pool-2"}, {"f", 9, "x264"});
     const char *const *after = SIDE({"f", 400, "pool-17"}, {"f", 9, "x264"});
     assert_string_equal(diff_rows(before, after, "comm,measure,before,after", .by = "thread"),
