@@ -33,6 +33,12 @@ struct piece {
     struct amount amount;
 };
 
+/// Where a function's last piece went.
+struct route {
+    uint32_t thread, measure;
+    uint32_t row, coarse_row; ///< The first is 0, which is a total's, until the route is found.
+};
+
 struct collector {
     struct diff *diff;
     const struct weft_trace *trace;
@@ -47,6 +53,7 @@ struct collector {
 
     struct map piece_ids;
     VEC(struct piece) pieces;
+    struct route *routes; ///< By function plus one, so that NO_ID comes first.
 };
 
 static void collector_free(struct collector *c) {
@@ -59,6 +66,7 @@ static void collector_free(struct collector *c) {
     series_free(&c->functions);
     map_free(&c->piece_ids);
     vec_free(&c->pieces);
+    free(c->routes);
 }
 
 // Names ------------------------------------------------------------------------------------------
@@ -267,8 +275,8 @@ static struct weft_error *add_tally(struct collector *c, const struct tally *tal
 
 // From pieces to rows ----------------------------------------------------------------------------
 
-static struct weft_error *charge_function(struct collector *c, const struct piece *piece,
-                                          uint32_t function) {
+static struct weft_error *find_route(struct collector *c, const struct piece *piece,
+                                     uint32_t function, struct route *ret) {
     struct diff *diff = c->diff;
     struct row_key key = {piece->thread, NO_ID, NO_ID, ROW_PLAIN, piece->measure};
     if (function != NO_ID) {
@@ -277,23 +285,32 @@ static struct weft_error *charge_function(struct collector *c, const struct piec
         if (diff->by & (DIFF_BY_FUNCTION | DIFF_BY_WAIT))
             TRY(find_name(c, NAME_FUNCTION, function, &key.function));
     }
-    TRY(diff_charge(diff, key, piece->amount));
+    *ret = (struct route){piece->thread, piece->measure, .coarse_row = NO_ID};
+    TRY(diff_find_row(diff, key, &ret->row));
 
     bool by_wait = diff->by & DIFF_BY_WAIT;
     if (!by_wait && (!(diff->by & DIFF_BY_FUNCTION) || key.module == NO_ID))
         return NULL;
-    if (!by_wait || piece->measure == c->of_figure[WAITS])
-        TRY(diff_note_naming(diff, key, piece->amount.count));
     struct row_key coarse = {key.thread, by_wait ? NO_ID : key.module, NO_ID, ROW_COARSE,
                              key.measure};
-    return diff_charge(diff, coarse, piece->amount);
+    return diff_find_row(diff, coarse, &ret->coarse_row);
+}
+
+ALWAYS_INLINE struct weft_error *charge_function(struct collector *c, const struct piece *piece,
+                                                 uint32_t function) {
+    struct route *route = &c->routes[(uint32_t)(function + 1)];
+    if (UNLIKELY(!route->row || route->thread != piece->thread || route->measure != piece->measure))
+        TRY(find_route(c, piece, function, route));
+    TRY_ALLOC(
+        diff_charge(c->diff, route->row, piece->amount) &&
+        (route->coarse_row == NO_ID || diff_charge(c->diff, route->coarse_row, piece->amount)));
+    return NULL;
 }
 
 static struct weft_error *charge_piece(struct collector *c, const struct piece *piece) {
     struct diff *diff = c->diff;
     diff->visit++;
-    TRY(diff_charge(diff, (struct row_key){.level = ROW_WHOLE, .measure = piece->measure},
-                    piece->amount));
+    TRY_ALLOC(diff_charge(diff, diff->measures.items[piece->measure].whole, piece->amount));
     if (!diff->measures.items[piece->measure].has_rows)
         return NULL;
     if (!diff->inclusive || piece->code == NO_ID)
@@ -307,13 +324,22 @@ static struct weft_error *charge_piece(struct collector *c, const struct piece *
     return NULL;
 }
 
+static int compare_pieces(const void *left, const void *right) {
+    const struct piece *a = left;
+    const struct piece *b = right;
+    if (a->measure != b->measure)
+        return COMPARE(a->measure, b->measure);
+    return COMPARE(key_of_pair(a->thread, a->code), key_of_pair(b->thread, b->code));
+}
+
 static struct weft_error *end_recording(struct collector *c, enum side side) {
+    if (c->diff->inclusive) // Routes then seldom change.
+        vec_sort(&c->pieces, compare_pieces);
     for (size_t i = 0; i < c->pieces.count; i++)
         TRY(charge_piece(c, &c->pieces.items[i]));
-    diff_end_recording(c->diff, side);
     c->pieces.count = 0;
     map_free(&c->piece_ids);
-    return NULL;
+    return diff_end_recording(c->diff, side);
 }
 
 /// A file with the counts of several runs of a program is that many recordings.
@@ -345,6 +371,7 @@ struct weft_error *diff_collect(struct diff *diff, const struct weft_trace *trac
                                 struct warnings *warnings) {
     AUTO(collector_free) struct collector c = {.diff = diff, .trace = trace};
     memset(c.of_figure, 0xff, sizeof c.of_figure);
+    TRY_ALLOC(c.routes = array_new(trace->code.functions.count + 1, sizeof *c.routes));
     TRY(selection_init(&c.selection, trace, options));
     selection_drop_switch_sources(&c.selection);
     if (!has_runs(trace))

@@ -175,7 +175,10 @@ static int compare_rows(const void *left, const void *right, void *data) {
         return COMPARE(a->key.measure, b->key.measure);
     double first = fabs(diff_change(diff, a));
     double second = fabs(diff_change(diff, b));
-    return first != second ? COMPARE(second, first) : COMPARE(a, b);
+    if (first != second)
+        return COMPARE(second, first);
+    int by_size = COMPARE(b->sides[AFTER].all.sum, a->sides[AFTER].all.sum);
+    return by_size ? by_size : COMPARE(a, b);
 }
 
 /// A total is shown even if one side lacks it.

@@ -127,6 +127,7 @@ struct diff {
 
     struct map measure_ids;
     VEC(struct measure) measures;
+    VEC(uint32_t) present; ///< The measures of the recording that is being read.
     struct map places, row_ids;
     VEC(struct diff_row) rows;
     VEC(uint32_t) touched; ///< The rows that the recording being read has added to.
@@ -155,16 +156,23 @@ MUST_CHECK struct weft_error *diff_collect(struct diff *diff, const struct weft_
 MUST_CHECK struct weft_error *diff_measure(struct diff *diff, const char *identity,
                                            struct measure measure, uint32_t *ret);
 
-/// Adds to a row, unless that has been done since `visit` was raised.
-MUST_CHECK struct weft_error *diff_charge(struct diff *diff, struct row_key key,
-                                          struct amount amount);
+/// Finds or adds a row.
+MUST_CHECK struct weft_error *diff_find_row(struct diff *diff, struct row_key key, uint32_t *ret);
 
-/// Notes whether some samples or waits that are charged to a row have a function's name.
-MUST_CHECK struct weft_error *diff_note_naming(struct diff *diff, struct row_key key,
-                                               uint64_t count);
+/// Adds to a row, unless that has been done since `visit` was raised. False if memory ran out.
+MUST_CHECK static inline bool diff_charge(struct diff *diff, uint32_t id, struct amount amount) {
+    struct diff_row *row = &diff->rows.items[id];
+    if (row->visit == diff->visit)
+        return true;
+    if (UNLIKELY(!row->now.count) && !vec_push(&diff->touched, id))
+        return false;
+    row->visit = diff->visit;
+    amount_add(&row->now, amount);
+    return true;
+}
 
 /// Moves what the current recording has added over to a side.
-void diff_end_recording(struct diff *diff, enum side side);
+MUST_CHECK struct weft_error *diff_end_recording(struct diff *diff, enum side side);
 
 /// Whether a module's code, or with DIFF_BY_WAIT any wait, has names in only some recordings.
 bool diff_is_unevenly_named(const struct diff *diff, uint32_t module);

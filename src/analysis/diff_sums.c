@@ -10,7 +10,7 @@ enum {
 /// Recordings whose named shares of some code lie further apart than this are unevenly named.
 #define UNEVEN_NAMING 0.5
 
-static struct weft_error *find_row(struct diff *diff, struct row_key key, uint32_t *ret) {
+struct weft_error *diff_find_row(struct diff *diff, struct row_key key, uint32_t *ret) {
     uint32_t place = map_intern(&diff->places, key_of_pair(key.module, key.function), key.level);
     TRY_ALLOC(place != NO_ID);
     *ret = map_intern(&diff->row_ids, key_of_pair(place, key.thread), key.measure);
@@ -30,7 +30,8 @@ struct weft_error *diff_measure(struct diff *diff, const char *identity, struct 
     *ret = map_intern(&diff->measure_ids, (uintptr_t)identity, measure.kind);
     TRY_ALLOC(*ret != NO_ID);
     if (*ret == diff->measures.count) {
-        TRY(find_row(diff, (struct row_key){NO_ID, NO_ID, NO_ID, ROW_WHOLE, *ret}, &measure.whole));
+        TRY(diff_find_row(diff, (struct row_key){NO_ID, NO_ID, NO_ID, ROW_WHOLE, *ret},
+                          &measure.whole));
         TRY_ALLOC(vec_push(&diff->measures, measure));
     }
     struct measure *known = &diff->measures.items[*ret];
@@ -39,31 +40,24 @@ struct weft_error *diff_measure(struct diff *diff, const char *identity, struct 
         known->event = CPU_TIME;
     }
     known->mixed_scopes |= known->scope != measure.scope;
+    TRY_ALLOC(known->present || vec_push(&diff->present, *ret));
     known->present = true;
     return NULL;
 }
 
-struct weft_error *diff_charge(struct diff *diff, struct row_key key, struct amount amount) {
-    uint32_t id = diff->measures.items[key.measure].whole;
-    if (key.level != ROW_WHOLE)
-        TRY(find_row(diff, key, &id));
-    struct diff_row *row = &diff->rows.items[id];
-    if (row->visit == diff->visit)
-        return NULL;
-    TRY_ALLOC(row->now.count || vec_push(&diff->touched, id));
-    row->visit = diff->visit;
-    amount_add(&row->now, amount);
-    return NULL;
-}
-
-struct weft_error *diff_note_naming(struct diff *diff, struct row_key key, uint64_t count) {
+/// Counts the current recording's samples or waits in a row as having a function's name, or not.
+static struct weft_error *note_naming(struct diff *diff, const struct diff_row *row) {
     struct naming *naming = &diff->wait_naming;
+    if (row->key.level != ROW_PLAIN || measure_of(diff, row)->kind != MEASURE_SAMPLED)
+        return NULL;
     if (!(diff->by & DIFF_BY_WAIT)) {
-        TRY_ALLOC(vec_extend(&diff->module_namings, (size_t)key.module + 1));
-        naming = &diff->module_namings.items[key.module];
+        if (!(diff->by & DIFF_BY_FUNCTION) || row->key.module == NO_ID)
+            return NULL;
+        TRY_ALLOC(vec_extend(&diff->module_namings, (size_t)row->key.module + 1));
+        naming = &diff->module_namings.items[row->key.module];
     }
-    naming->all += count;
-    naming->named += key.function == NO_ID ? 0 : count;
+    naming->all += row->now.count;
+    naming->named += row->key.function == NO_ID ? 0 : row->now.count;
     return NULL;
 }
 
@@ -91,12 +85,12 @@ static double period_of(const struct diff *diff, const struct measure *measure) 
     return whole->sum ? (double)whole->sum / (double)whole->count : 0;
 }
 
-void diff_end_recording(struct diff *diff, enum side side) {
+struct weft_error *diff_end_recording(struct diff *diff, enum side side) {
     diff->recordings[side]++;
-    for (size_t i = 0; i < diff->measures.count; i++) {
-        struct measure *measure = &diff->measures.items[i];
+    while (diff->present.count) {
+        struct measure *measure = &diff->measures.items[diff->present.items[--diff->present.count]];
         double period = period_of(diff, measure);
-        measure->sides[side].recordings += measure->present;
+        measure->sides[side].recordings++;
         measure->sides[side].sampled += period > 0;
         measure->sides[side].periods += period;
         measure->rates += period > 0 ? 1 / period : 0;
@@ -105,6 +99,7 @@ void diff_end_recording(struct diff *diff, enum side side) {
     for (size_t i = 0; i < diff->touched.count; i++) {
         struct diff_row *row = &diff->rows.items[diff->touched.items[i]];
         double period = period_of(diff, measure_of(diff, row));
+        TRY(note_naming(diff, row));
         amount_add(&row->sides[side].all, row->now);
         row->sides[side].squared_sums += (long double)row->now.sum * (long double)row->now.sum;
         row->scaled_squares += period > 0 ? row->now.squares / (period * period) : 0;
@@ -114,6 +109,7 @@ void diff_end_recording(struct diff *diff, enum side side) {
     for (size_t i = 0; i < diff->module_namings.count; i++)
         end_naming(&diff->module_namings.items[i]);
     end_naming(&diff->wait_naming);
+    return NULL;
 }
 
 uint64_t diff_mean(const struct diff *diff, const struct diff_row *row, enum side side) {
@@ -135,6 +131,7 @@ void diff_destroy(void *data) {
     arena_free(&diff->arena);
     map_free(&diff->measure_ids);
     vec_free(&diff->measures);
+    vec_free(&diff->present);
     map_free(&diff->places);
     map_free(&diff->row_ids);
     vec_free(&diff->rows);
