@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench.process import Failed, Unavailable
 from bench.harness import Harness
-from bench.suites import ctf, dwarf, etl, pmclog, recording, stacks, switches, symbols
+from bench.suites import ctf, dwarf, etl, pmclog, recording, scale, stacks, switches, symbols
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
@@ -16,6 +16,7 @@ BENCHMARKS: dict[str, Callable[[Harness], None]] = {
     "report-self": stacks.report_self,
     "report": stacks.report,
     "threads": switches.threads,
+    "counters": scale.counters,
     "ctf": ctf.scheduler,
     "ctf-syscalls": ctf.system_calls,
     "pmclog": pmclog.report,
@@ -23,7 +24,9 @@ BENCHMARKS: dict[str, Callable[[Harness], None]] = {
     "dwarf": dwarf.report,
     "symbols": symbols.report,
     "record": recording.record,
+    "scale": scale.commands,
 }
+BY_DEFAULT = [name for name in BENCHMARKS if name != "scale"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -36,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="BENCHMARK", help="which to run (default: all)")
+    add("names", nargs="*", metavar="BENCHMARK", help="which to run (default: all but scale)")
     add("--quick", action="store_true", help="skip the peers that take more than a few seconds")
     add("--runs", type=int, default=5, metavar="N", help="most runs of a program (default: 5)")
     add("--data", type=Path, default=BUILD / "bench", metavar="DIR", help="where recordings stay")
@@ -59,7 +62,7 @@ def main() -> int:
     data.mkdir(parents=True, exist_ok=True)
 
     skips = failures = misses = 0
-    for name in arguments.names or BENCHMARKS:
+    for name in arguments.names or BY_DEFAULT:
         print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
         with tempfile.TemporaryDirectory(dir=data) as scratch:
             harness = Harness(

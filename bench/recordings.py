@@ -37,6 +37,12 @@ def ping_pong(folder: Path) -> Path:
     return _compile(folder / "ping-pong", [WORKLOADS / "ping_pong.c"])
 
 
+def busy_machine(folder: Path) -> tuple[Path, Path]:
+    """The program that writes a made-up perf.data, and one whose code its stacks can be in."""
+    writer = _compile(folder / "busy-machine", [WORKLOADS / "busy_machine.c"])
+    return writer, _call_graph(folder / "call-graph", FRAME_POINTERS)
+
+
 def dwarf(folder: Path) -> Path:
     """200 MB of samples that copy the stack, of a program with inlines and no frame pointers."""
     flags = ["-g", "-fomit-frame-pointer"]
