@@ -160,6 +160,9 @@ struct weft_table_options {
     const char *model;    ///< Wherever there are top-down shares: the CPU's model, or a list.
     const char *interval; ///< "topdown": a row for each slice of this length, as in "100ms".
     unsigned level;       ///< "topdown": 2 also shows the children of each share.
+
+    weft_progress_fn *progress;
+    void *progress_context;
 };
 
 enum weft_type {

@@ -101,11 +101,13 @@ bool analysis_needs_function(const char *name) {
 
 struct weft_error *analysis_shape(struct weft_table *table,
                                   const struct weft_table_options *options) {
-    return table_apply(table, &(struct table_shape){.metrics = options->metrics,
-                                                    .where = options->where,
-                                                    .sort = options->sort,
-                                                    .limit = options->limit,
-                                                    .columns = options->columns});
+    return table_apply(
+        table, &(struct table_shape){.metrics = options->metrics,
+                                     .where = options->where,
+                                     .sort = options->sort,
+                                     .limit = options->limit,
+                                     .columns = options->columns,
+                                     .progress = {options->progress, options->progress_context}});
 }
 
 struct weft_error *analysis_table(const struct weft_trace *trace, const char *name,

@@ -102,8 +102,10 @@ struct weft_error *callers_table(const struct weft_trace *trace,
     TRY(table_create(all, free_data, 0, &table));
     all->profile.whole_functions = true;
     TRY(profile_init(&all->profile, trace, options, BY_FUNCTION));
-    for (uint32_t i = 0; meant && i < all->profile.counts.count; i++)
+    for (uint32_t i = 0; meant && i < all->profile.counts.count; i++) {
+        TRY(profile_before_walk(&all->profile, i));
         TRY(add_stack(all, i, meant));
+    }
     table_set_rows(table, NULL, all->neighbours.count);
 
     TRY(table_add_columns(table, &relation_column, 1));

@@ -146,6 +146,7 @@ static struct weft_error *count_samples(struct counting *c) {
     const struct selection *s = &profile->grouping.selection;
     const struct samples *all = &s->trace->samples;
     for (uint32_t id = 0; id < all->count; id++) {
+        TRY(progress_step(&s->progress, "counting samples", id, all->count));
         if (!selection_has_sample(s, id))
             continue;
         struct stack_count key = {.stack = series_id(&all->stack, id),
@@ -190,14 +191,17 @@ struct weft_error *profile_init(struct profile *profile, const struct weft_trace
     return count_stacks(profile);
 }
 
-void profile_look_ahead(const struct profile *profile, size_t index) {
+struct weft_error *profile_before_walk(const struct profile *profile, size_t index) {
+    TRY(progress_step(&profile->grouping.selection.progress, "walking stacks", index,
+                      profile->counts.count));
     if (index % STACK_LANES)
-        return;
+        return NULL;
     uint32_t lanes[STACK_LANES];
     size_t count = MIN(STACK_LANES, profile->counts.count - index);
     for (size_t i = 0; i < count; i++)
         lanes[i] = profile->counts.items[index + i].stack;
     stacks_prefetch(&profile->grouping.selection.trace->code, lanes, count);
+    return NULL;
 }
 
 struct weft_error *profile_add_row(struct profile *profile, uint32_t place) {

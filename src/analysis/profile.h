@@ -53,9 +53,9 @@ struct profile {
 MUST_CHECK struct weft_error *profile_init(struct profile *profile, const struct weft_trace *trace,
                                            const struct weft_table_options *options, unsigned keys);
 
-/// Call this before walking the stack of each count in turn. Now and then it walks the next ones
-/// side by side, so that their cache misses overlap.
-void profile_look_ahead(const struct profile *profile, size_t index);
+/// Call this before walking the stack of each count in turn. Now and then it reports progress, and
+/// walks the next stacks side by side so that their cache misses overlap.
+MUST_CHECK struct weft_error *profile_before_walk(const struct profile *profile, size_t index);
 
 /// Appends a row with nothing in it yet.
 MUST_CHECK struct weft_error *profile_add_row(struct profile *profile, uint32_t place);

@@ -108,7 +108,7 @@ static struct weft_error *make_rows(struct profile *profile, bool self_only) {
     for (uint32_t i = 0; i < profile->counts.count; i++) {
         bool has_totals = !self_only && (keys & BY_CODE);
         if (has_totals)
-            profile_look_ahead(profile, i);
+            TRY(profile_before_walk(profile, i));
         uint32_t leaf = walk_start(code, counts[i].stack).place;
         TRY(charge(&rows, i, leaf == NO_ID ? 0 : rows.key_of_place[leaf], &leaf, true));
         if (has_totals)

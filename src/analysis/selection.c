@@ -130,7 +130,8 @@ static struct weft_error *select_during(struct selection *s,
     AUTO(table_cleanup) struct weft_table *table = NULL;
     TRY(need_executions(s->trace, options));
     TRY(executions_table(s->trace, &all, &table));
-    TRY(table_apply(table, &(struct table_shape){.where = options->during}));
+    TRY(table_apply(table,
+                    &(struct table_shape){.where = options->during, .progress = s->progress}));
     TRY_ALLOC(s->during = array_new(s->trace->executions.count, sizeof *s->during));
     for (size_t i = 0; i < table->row_count; i++)
         s->during[table_row_id(table, i)] = true;
@@ -141,7 +142,8 @@ static struct weft_error *select_during(struct selection *s,
 
 struct weft_error *selection_init(struct selection *s, const struct weft_trace *trace,
                                   const struct weft_table_options *options) {
-    *s = (struct selection){.trace = trace};
+    *s = (struct selection){.trace = trace,
+                            .progress = {options->progress, options->progress_context}};
     s->origin = options->absolute_time || trace->start == UNKNOWN ? 0 : trace->start;
     TRY(select_time(s, options->time));
     TRY(id_list_parse(options->cpu, "--cpu", &s->cpus));

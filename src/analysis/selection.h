@@ -21,6 +21,7 @@ struct selection {
     bool sources_named;
     bool *during; ///< By execution; NULL for all.
     struct warnings during_warnings;
+    struct progress progress; ///< Only for while a table is being made.
 };
 
 /// The selection is the caller's to free, also on failure.

@@ -147,6 +147,7 @@ ALWAYS_INLINE struct weft_error *add_execution(struct summing *summing, uint32_t
 static struct weft_error *add_executions(struct summing *summing) {
     const struct executions *all = &summing->trace->executions;
     for (uint32_t id = 0; id < all->count; id++) {
+        TRY(progress_step(&summing->selection->progress, "adding up executions", id, all->count));
         uint32_t thread = series_id(&all->thread, id);
         struct thread_so_far *now = &summing->threads[thread];
         struct thread_so_far before = *now;
@@ -165,6 +166,7 @@ static struct weft_error *add_samples(struct summing *summing) {
     const struct samples *all = &trace->samples;
     bool by_cpu = summing->totals->grouping.keys & BY_CPU;
     for (uint32_t id = 0; id < all->count; id++) {
+        TRY(progress_step(&summing->selection->progress, "counting samples", id, all->count));
         if (!selection_has_sample(summing->selection, id))
             continue;
         uint64_t *row = NULL;

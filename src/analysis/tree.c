@@ -51,7 +51,7 @@ static struct weft_error *add_stack(struct growth *growth, const struct stack_co
 static struct weft_error *grow(struct tree *tree, const struct weft_table_options *options) {
     AUTO(growth_free) struct growth growth = {.tree = tree};
     for (size_t i = 0; i < tree->profile.counts.count; i++) {
-        profile_look_ahead(&tree->profile, i);
+        TRY(profile_before_walk(&tree->profile, i));
         TRY(add_stack(&growth, &tree->profile.counts.items[i], options));
     }
     return NULL;

@@ -127,8 +127,10 @@ static struct weft_error *collect(struct waits *waits) {
     const struct selection *s = &waits->grouping.selection;
     AUTO(collector_free) struct collector collector = {.waits = waits};
     TRY(wait_sites_init(&collector.sites, s->trace));
-    for (uint32_t id = 0; id < s->trace->executions.count; id++)
+    for (uint32_t id = 0; id < s->trace->executions.count; id++) {
+        TRY(progress_step(&s->progress, "adding up waits", id, s->trace->executions.count));
         TRY(add_wait(&collector, id));
+    }
     find_percentiles(&collector);
     return NULL;
 }

@@ -14,3 +14,9 @@ progress_report(const struct progress *progress, const char *stage, uint64_t don
         return NULL;
     return error_create(WEFT_ERROR_CANCELLED, NULL, "cancelled while %s", stage);
 }
+
+/// The same for a loop to call at each row: it reports only now and then.
+MUST_CHECK static inline struct weft_error *
+progress_step(const struct progress *progress, const char *stage, uint64_t done, uint64_t total) {
+    return UNLIKELY(done % 65536 == 65535) ? progress_report(progress, stage, done, total) : NULL;
+}

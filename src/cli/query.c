@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct query {
@@ -13,9 +14,11 @@ struct query {
     const char *path;
     struct output output;
     struct weft_trace *trace;
+    struct progress_bar bar;
 };
 
 static void query_free(struct query *query) {
+    progress_bar_finish(&query->bar);
     weft_trace_close(query->trace);
     output_close(&query->output);
 }
@@ -29,10 +32,23 @@ static struct weft_error *find_trace(struct query *query, const struct invocatio
     return output_protect(query->args->output, query->path);
 }
 
+/// Draws the query's bar, if the user can see one and wants to.
+static struct progress progress_of(struct query *query) {
+    bool shows = !query->args->quiet && terminal_is_capable(stderr);
+    return (struct progress){shows ? progress_bar_update : NULL, &query->bar};
+}
+
 /// Does all that can fail before the trace is read, which may take long.
 static struct weft_error *prepare(struct query *query, const struct invocation *invocation) {
     TRY(find_trace(query, invocation));
-    return output_open(&query->output, query->args->output, query->args->format);
+    TRY(output_open(&query->output, query->args->output, query->args->format));
+    query->args->table.progress = progress_of(query).callback;
+    query->args->table.progress_context = &query->bar;
+    // Rows that go down a pipe may be shown on the same terminal, where a bar would mix with them.
+    struct stat status;
+    if (fstat(fileno(query->output.file), &status) == 0 && S_ISREG(status.st_mode))
+        query->output.style.progress = progress_of(query);
+    return NULL;
 }
 
 static struct weft_error *load(struct query *query, struct invocation *invocation) {
@@ -46,13 +62,10 @@ static struct weft_error *load(struct query *query, struct invocation *invocatio
     options.skip |= analysis_skip(invocation->command->name, &args->table);
     if (options.no_inline && !analysis_needs_lines(invocation->command->name, &args->table))
         options.skip |= WEFT_SKIP_LINES;
-    struct progress_bar bar = {0};
-    if (!args->quiet && terminal_is_capable(stderr)) {
-        options.progress = progress_bar_update;
-        options.progress_context = &bar;
-    }
+    options.progress = progress_of(query).callback;
+    options.progress_context = &query->bar;
     struct weft_error *err = weft_trace_open(query->path, &options, &query->trace);
-    progress_bar_finish(&bar);
+    progress_bar_finish(&query->bar);
     if (err && err->code == WEFT_ERROR_DAMAGED && options.strict)
         invocation->status = STATUS_DAMAGED;
     for (size_t i = 0; !err && !args->quiet && weft_trace_warning(query->trace, i); i++)
@@ -70,7 +83,8 @@ struct weft_error *query_open(struct invocation *invocation, unsigned skip,
     return NULL;
 }
 
-static void warn_of_table(const struct query *query, const struct weft_table *table) {
+static void warn_of_table(struct query *query, const struct weft_table *table) {
+    progress_bar_finish(&query->bar);
     for (size_t i = 0; table && !query->args->quiet && weft_table_warning(table, i); i++)
         terminal_warning(weft_table_warning(table, i));
 }

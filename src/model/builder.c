@@ -54,17 +54,11 @@ struct weft_error *builder_finish(struct builder *b, struct weft_trace **ret) {
 void builder_destroy(struct builder *b) {
     if (!b)
         return;
-    struct map *maps[] = {&b->thread_ids,
-                          &b->process_ids,
-                          &b->module_ids,
-                          &b->build_id_ids,
-                          &b->frame_ids,
-                          &b->stack_ids,
+    struct map *maps[] = {&b->thread_ids,   &b->process_ids, &b->module_ids,
+                          &b->build_id_ids, &b->frame_ids,   &b->stack_ids,
                           &b->chain_stacks,
-                          &b->recent_frames,
-                          &b->gauge_ids,
-                          &b->loss_ids,
-                          NULL};
+
+                          &b->gauge_ids,    &b->loss_ids,    NULL};
     for (struct map **map = maps; *map; map++)
         map_free(*map);
     vec_free(&b->threads);

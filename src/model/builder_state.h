@@ -81,7 +81,8 @@ struct piece {
 };
 
 enum {
-    THREAD_CACHE_SIZE = 256,
+    THREAD_CACHE_SIZE = 4096, ///< Several times the threads that a large machine runs at once.
+    RECENT_MAPPINGS = 4096,
     CHAIN_BATCH_SIZE = 64,
     CHAIN_KEYS = 64,
     CPU_LIMIT = 1 << 16, ///< Larger numbers are taken as unknown.
@@ -91,6 +92,12 @@ enum {
 struct cached_thread {
     struct task task;
     uint32_t entry; ///< The thread plus one.
+};
+
+/// A mapping in one version of an address space. A zeroed entry is empty.
+struct recent_mapping {
+    uint64_t start, size, bias;
+    uint32_t module, version;
 };
 
 /// The address spaces of one thread at one time.
@@ -135,8 +142,8 @@ struct builder {
     VEC(struct build_id) build_ids;
 
     struct map frame_ids, stack_ids, chain_stacks;
-    struct series root_stacks;       ///< By frame, the stack of that frame alone.
-    struct map recent_frames;        ///< By address and version of the address space.
+    struct series root_stacks; ///< By frame, the stack of that frame alone.
+    struct recent_mapping recent_mappings[RECENT_MAPPINGS];
     uint64_t chain_keys[CHAIN_KEYS]; ///< Of the fingerprints in `chain_stacks`.
     struct chain_batch batch;
     VEC(uint32_t) scratch_frames;

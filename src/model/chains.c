@@ -38,7 +38,6 @@ ALWAYS_INLINE void start_lookup(const struct builder *b, const struct address_sp
     lookup->stack = outer;
     lookup->callers_left = chain->count - 1;
     lookup->by_frame_pointer = chain->by_frame_pointer;
-    map_prefetch(&b->recent_frames, chain->addresses[0], space_version(space));
     if (lookup->callers_left) {
         take_fingerprint(b, chain, lookup);
         map_prefetch(&b->chain_stacks, lookup->print, lookup->subprint);

@@ -24,7 +24,7 @@ const struct cut_description cut_descriptions[CUT_KINDS] = {
 
 enum stack_cut stack_cut(const struct code *code, uint32_t stack) {
     uint32_t root = NO_ID;
-    for (; stack != NO_ID; stack = code->stacks.items[stack].parent)
+    for (; stack != NO_ID && code->has_cuts; stack = code->stacks.items[stack].parent)
         root = code->stacks.items[stack].frame;
     return root < CUT_KINDS ? (enum stack_cut)root : CUT_NONE;
 }

@@ -81,6 +81,7 @@ struct code {
     VEC(struct module *) modules;
     VEC(struct frame) frames;
     VEC(struct stack) stacks;
+    bool has_cuts; ///< Some stack lacks its outermost frames.
     VEC(struct place) places;
     VEC(struct function) functions;
     struct symbol_search search; ///< How the modules' files are found.

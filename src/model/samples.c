@@ -87,24 +87,35 @@ static bool holds(const struct executions *all, uint32_t id, uint64_t time, uint
            (cpu == own_cpu || cpu == NO_ID || own_cpu == NO_ID);
 }
 
+/// Whether a sample at `time` lies before an execution, and so in an earlier one if in any.
+static bool comes_before(const struct executions *all, uint32_t id, uint64_t time, bool at_switch) {
+    uint64_t start = series_get(&all->start, id);
+    if (LIKELY(start != UNKNOWN && start != time))
+        return time < start;
+    uint64_t left = series_get(&all->end, series_id(&all->previous, id));
+    // At the very instant of two switches, a switch sample is of the run that ends.
+    return start == time ? at_switch && left == time : left != UNKNOWN && time <= left;
+}
+
 /// Walks backwards in time, keeping for each thread its latest execution that can have begun.
 static struct weft_error *bind_executions(struct builder *b) {
     const struct executions *all = &b->trace->executions;
     struct samples *samples = &b->trace->samples;
+    uint32_t passed = (uint32_t)all->count;
     for (size_t i = samples->count; all->count && i-- > 0;) {
         uint64_t time = series_get(&samples->time, i);
         if (time == UNKNOWN)
             continue;
+        // Passing executions in their order costs fewer cache misses than thread by thread.
+        for (; passed && series_get(&all->start, passed - 1) > time; passed--) {
+            uint32_t *last = &b->threads.items[series_id(&all->thread, passed - 1)].last;
+            if (*last == passed - 1 && comes_before(all, *last, time, false))
+                *last = series_id(&all->previous, *last);
+        }
         const struct source *source = &b->trace->sources.items[series_id(&samples->source, i)];
         uint32_t *id = &b->threads.items[series_id(&samples->thread, i)].last;
-        for (; *id != NO_ID; *id = series_id(&all->previous, *id)) {
-            uint64_t start = series_get(&all->start, *id);
-            uint64_t left = series_get(&all->end, series_id(&all->previous, *id));
-            // At the very instant of two switches, a switch sample is of the run that ends.
-            if (start != UNKNOWN ? start <= time && !(source->at_switch && left == time)
-                                 : left == UNKNOWN || left < time)
-                break;
-        }
+        while (*id != NO_ID && comes_before(all, *id, time, source->at_switch))
+            *id = series_id(&all->previous, *id);
         if (holds(all, *id, time, series_id(&samples->cpu, i)))
             TRY_ALLOC(series_set(&samples->execution, i, *id));
     }

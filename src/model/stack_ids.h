@@ -3,19 +3,28 @@
 
 #include "model/builder_state.h"
 
-/// The key of an address space among `recent_frames`. `space` may be NULL.
-static inline uint32_t space_version(const struct address_space *space) {
-    return space ? space->version : NO_ID;
-}
+/// Puts what holds an address into `entry`.
+void remember_mapping(const struct builder *b, const struct address_space *space, uint64_t address,
+                      struct recent_mapping *entry);
 
-/// frame_at() for an address that is not among the recent ones.
-uint32_t remember_frame(struct builder *b, const struct address_space *space, uint64_t address);
+/// Adds a frame that is not yet there.
+uint32_t add_frame(struct builder *b, uint64_t offset, uint32_t module);
 
-/// The frame of an address. A profile meets the same few again and again.
+/// The frame of an address. `space` may be NULL.
 static inline uint32_t frame_at(struct builder *b, const struct address_space *space,
                                 uint64_t address) {
-    uint32_t frame = map_get(&b->recent_frames, address, space_version(space));
-    return LIKELY(frame != NO_ID) ? frame : remember_frame(b, space, address);
+    uint32_t module = NO_ID;
+    if (LIKELY(space)) {
+        // A profile meets the same few mappings again and again.
+        uint64_t hash = ((address >> 20) + ((uint64_t)space->version << 32)) * 0x9e3779b97f4a7c15U;
+        struct recent_mapping *entry = &b->recent_mappings[(hash >> 52) % RECENT_MAPPINGS];
+        if (UNLIKELY(entry->version != space->version || address - entry->start >= entry->size))
+            remember_mapping(b, space, address, entry);
+        address += entry->bias;
+        module = entry->module;
+    }
+    uint32_t frame = map_get(&b->frame_ids, address, module);
+    return LIKELY(frame != NO_ID) ? frame : add_frame(b, address, module);
 }
 
 /// The stack of a frame under `parent`, or NO_ID if there is none yet.

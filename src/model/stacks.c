@@ -1,10 +1,6 @@
 /// Stores each frame and each stack once.
 #include "model/stack_ids.h"
 
-enum {
-    MOST_RECENT_FRAMES = 1 << 18,
-};
-
 void stacks_start(struct builder *b) {
     struct frame reserved = {.offset = UNKNOWN, .module = NO_ID, .place = NO_ID};
     for (uint32_t id = 0; id <= FRAME_NO_ADDRESS; id++)
@@ -13,28 +9,23 @@ void stacks_start(struct builder *b) {
         b->chain_keys[i] = hash_pair(hash_seed(&b->chain_keys[i]), hash_seed(b));
 }
 
-static uint32_t intern_frame(struct builder *b, const struct address_space *space,
-                             uint64_t address) {
-    const struct mapping *mapping = space ? address_space_find(&b->mappings, space, address) : NULL;
-    struct frame frame = {.offset = address + (mapping ? mapping->bias : 0),
-                          .module = mapping ? mapping->module : NO_ID,
-                          .place = NO_ID};
-    uint32_t id = map_get(&b->frame_ids, frame.offset, frame.module);
-    if (id != NO_ID)
-        return id;
-    id = (uint32_t)b->trace->code.frames.count;
-    bool added = check(b, id < NO_ID && vec_push(&b->trace->code.frames, frame) &&
-                              map_put(&b->frame_ids, frame.offset, frame.module, id));
-    return added ? id : FRAME_NO_ADDRESS;
+void remember_mapping(const struct builder *b, const struct address_space *space, uint64_t address,
+                      struct recent_mapping *entry) {
+    const struct mapping *found = address_space_find(&b->mappings, space, address);
+    struct mapping mapping = found ? *found : (struct mapping){.module = NO_ID};
+    *entry = (struct recent_mapping){.start = mapping.start,
+                                     .size = mapping.end - mapping.start,
+                                     .bias = mapping.bias,
+                                     .module = mapping.module,
+                                     .version = space->version};
 }
 
-uint32_t remember_frame(struct builder *b, const struct address_space *space, uint64_t address) {
-    // Each new mapping leaves the entries of its process stale, so they must not pile up.
-    if (b->recent_frames.count >= MOST_RECENT_FRAMES)
-        map_free(&b->recent_frames);
-    uint32_t frame = intern_frame(b, space, address);
-    check(b, map_put(&b->recent_frames, address, space_version(space), frame));
-    return frame;
+uint32_t add_frame(struct builder *b, uint64_t offset, uint32_t module) {
+    struct frame frame = {.offset = offset, .module = module, .place = NO_ID};
+    uint32_t id = (uint32_t)b->trace->code.frames.count;
+    bool added = check(b, id < NO_ID && vec_push(&b->trace->code.frames, frame) &&
+                              map_put(&b->frame_ids, offset, module, id));
+    return added ? id : FRAME_NO_ADDRESS;
 }
 
 uint32_t builder_stack(struct builder *b, uint32_t thread, const struct chain *chain,
@@ -65,6 +56,7 @@ uint32_t builder_stack_in_view(struct builder *b, uint32_t view, const struct ch
 }
 
 uint32_t builder_cut_stack(struct builder *b, enum stack_cut cut) {
+    b->trace->code.has_cuts |= cut != CUT_NONE;
     return cut == CUT_NONE ? NO_ID : intern_stack(b, NO_ID, cut);
 }
 

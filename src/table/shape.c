@@ -10,6 +10,7 @@ struct plan {
     const struct expr *condition;
     VEC(struct sort_key) keys;
     VEC(uint32_t) columns;
+    struct progress progress;
 };
 
 static void plan_free(struct plan *plan) {
@@ -121,30 +122,33 @@ static void adopt(struct weft_table *table, struct positions *positions) {
     table_set_rows(table, TAKE(positions->items), positions->count);
 }
 
-static struct weft_error *find_matches(const struct weft_table *table, const struct expr *condition,
+static struct weft_error *find_matches(const struct weft_table *table, const struct plan *plan,
                                        struct positions *ret) {
     if (table->depth_column)
-        return hierarchy_filter(table, condition, ret);
+        return hierarchy_filter(table, plan->condition, ret);
     ret->items = array_new(table->row_count, sizeof *ret->items);
     TRY_ALLOC(ret->items);
-    for (uint32_t i = 0; i < table->row_count; i++)
-        if (expr_holds(condition, table, table_row_id(table, i)))
+    for (uint32_t i = 0; i < table->row_count; i++) {
+        TRY(progress_step(&plan->progress, "filtering", i, table->row_count));
+        if (expr_holds(plan->condition, table, table_row_id(table, i)))
             ret->items[ret->count++] = i;
+    }
     return NULL;
 }
 
-static struct weft_error *filter(struct weft_table *table, const struct expr *condition,
+static struct weft_error *filter(struct weft_table *table, const struct plan *plan,
                                  const char *text) {
     AUTO(positions_free) struct positions matches = {0};
-    TRY(find_matches(table, condition, &matches));
+    TRY(find_matches(table, plan, &matches));
     if (!matches.count && table->row_count)
-        TRY(warnings_add(&table->warnings, no_match_warning(table, condition, text)));
+        TRY(warnings_add(&table->warnings, no_match_warning(table, plan->condition, text)));
     adopt(table, &matches);
     return NULL;
 }
 
 static struct weft_error *sort(struct weft_table *table, const struct plan *plan, uint64_t limit) {
     AUTO(positions_free) struct positions order = {0};
+    TRY(progress_report(&plan->progress, "sorting", table->row_count, 0));
     if (table->depth_column)
         TRY(hierarchy_sort(table, plan->keys.items, plan->keys.count, &order));
     else
@@ -182,13 +186,13 @@ static struct weft_error *show(struct weft_table *table, const struct plan *plan
 struct weft_error *table_apply(struct weft_table *table, const struct table_shape *shape) {
     for (const char *const *metric = shape->metrics; metric && *metric; metric++)
         TRY(add_metric(table, *metric));
-    AUTO(plan_free) struct plan plan = {0};
+    AUTO(plan_free) struct plan plan = {.progress = shape->progress};
     TRY(make_plan(table, shape, &plan));
 
     if (!table->limited)
         table->rows_before_limit = table->row_count;
     if (plan.condition)
-        TRY(filter(table, plan.condition, shape->where));
+        TRY(filter(table, &plan, shape->where));
     if (plan.keys.count)
         TRY(sort(table, &plan, shape->limit));
     if (shape->limit && shape->limit < table->row_count)

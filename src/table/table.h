@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/error.h"
+#include "base/progress.h"
 #include "base/strbuf.h"
 
 enum unit {
@@ -111,6 +111,7 @@ struct table_shape {
     const char *sort; ///< "COLUMN[:asc|:desc],...": stable, descending by default, nulls last.
     uint64_t limit;
     const char *columns;
+    struct progress progress;
 };
 
 /// A table of the row ids 0 to `row_count` - 1, with no columns yet. It owns `data` even if

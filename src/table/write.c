@@ -47,7 +47,11 @@ static struct weft_error *pass_on(struct writer *writer) {
 
 struct weft_error *writer_end_line(struct writer *writer) {
     strbuf_add_char(&writer->out, '\n');
-    return writer->out.length < WRITE_SIZE ? NULL : pass_on(writer);
+    writer->lines++;
+    if (writer->out.length < WRITE_SIZE)
+        return NULL;
+    TRY(progress_report(&writer->style->progress, "writing", writer->lines, writer->rows));
+    return pass_on(writer);
 }
 
 static void writer_free(struct writer *writer) {
@@ -56,7 +60,8 @@ static void writer_free(struct writer *writer) {
 
 struct weft_error *table_write(const struct weft_table *table, const struct output_style *style,
                                FILE *file) {
-    AUTO(writer_free) struct writer writer = {.style = style, .file = file};
+    AUTO(writer_free)
+    struct writer writer = {.style = style, .file = file, .rows = table->row_count};
     TRY(formats[style->format].write_table(&writer, table));
     TRY_ALLOC(!table->out_of_memory);
     return pass_on(&writer);

@@ -10,9 +10,11 @@ enum output_format {
     OUTPUT_JSONL,
 };
 
-/// All but `format` is for text only.
 struct output_style {
     enum output_format format;
+    struct progress progress; ///< Hears of the lines that a table has taken so far.
+
+    // For text only.
     size_t width;    ///< In terminal columns; 0 is unlimited.
     size_t max_rows; ///< 0 is all.
     bool colour;

@@ -7,7 +7,8 @@
 struct writer {
     const struct output_style *style;
     FILE *file;
-    struct strbuf out; ///< What has not yet gone to `file`.
+    struct strbuf out;    ///< What has not yet gone to `file`.
+    uint64_t lines, rows; ///< Written so far, and about how many there will be.
 };
 
 /// Adds a newline, and passes the text on if enough has gathered.

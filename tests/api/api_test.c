@@ -1,5 +1,6 @@
 /// The promises of the public header.
 #include "support/perf_writer_example.h"
+#include "support/schedule.h"
 #include "support/scratch.h"
 #include "support/tables.h"
 #include "support/topdown_example.h"
@@ -92,6 +93,30 @@ TEST(progress_comes_on_the_callers_thread_and_any_call_can_cancel) {
     }
 }
 
+TEST(making_a_large_table_reports_progress_and_can_be_cancelled) {
+    struct builder *b = schedule_start();
+    uint32_t thread = schedule_thread(b, 1, "busy");
+    for (uint64_t time = 0; time < 1400000; time += 10) {
+        schedule_in(b, time, 0, thread);
+        schedule_out(b, time + 5, 0, thread, END_SLEEPING);
+    }
+    AUTO(trace_cleanup) struct weft_trace *trace = schedule_finish(b, 1400000);
+    const char *const names[] = {"threads", "waits", "executions"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct watcher watcher = {.thread = pthread_self(), .cancel_at = 2};
+        struct weft_table_options options = {.size = sizeof options,
+                                             .where = "tid == 1",
+                                             .progress = watch,
+                                             .progress_context = &watcher};
+        struct weft_table *table = NULL;
+        AUTO(error_cleanup)
+        struct weft_error *err = weft_table_open(trace, names[i], &options, &table);
+        assert_non_null(err);
+        assert_int_equal(weft_error_code(err), WEFT_ERROR_CANCELLED);
+        assert_false(watcher.misbehaved);
+    }
+}
+
 TEST(options_may_be_null_or_from_an_older_release) {
     const struct weft_trace *trace = open_trace_with(pw_example(), NULL);
     struct weft_table_options older = {.size = offsetof(struct weft_table_options, pid),
@@ -175,6 +200,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_depend_neither_on_jobs_nor_on_other_threads_that_share_the_trace),
         cmocka_unit_test(progress_comes_on_the_callers_thread_and_any_call_can_cancel),
+        cmocka_unit_test(making_a_large_table_reports_progress_and_can_be_cancelled),
         cmocka_unit_test(options_may_be_null_or_from_an_older_release),
         cmocka_unit_test(options_from_a_newer_release_are_refused_only_if_they_are_used),
         cmocka_unit_test(options_without_a_size_are_refused),
