@@ -8,7 +8,18 @@ from pathlib import Path
 
 from bench.process import Failed, Unavailable
 from bench.harness import Harness
-from bench.suites import ctf, dwarf, etl, pmclog, recording, scale, stacks, switches, symbols
+from bench.suites import (
+    ctf,
+    dwarf,
+    etl,
+    exports,
+    pmclog,
+    recording,
+    scale,
+    stacks,
+    switches,
+    symbols,
+)
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
@@ -23,6 +34,7 @@ BENCHMARKS: dict[str, Callable[[Harness], None]] = {
     "etl": etl.report,
     "dwarf": dwarf.report,
     "symbols": symbols.report,
+    "folded": exports.folded,
     "record": recording.record,
     "scale": scale.commands,
 }

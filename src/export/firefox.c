@@ -339,7 +339,7 @@ static struct weft_error *write_frames(struct firefox *f) {
     return NULL;
 }
 
-/// "FUNCTION (in MODULE)". In any other form, a name may be taken for an address or a script's.
+/// "FUNCTION (in MODULE)". In any other form, a name may be taken for a line of a script.
 static void spell_location(struct firefox *f, uint32_t function, struct strbuf *text) {
     const struct code *code = &f->trace->code;
     const char *module = module_name(code, code->functions.items[function].module);

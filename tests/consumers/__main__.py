@@ -7,10 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.process import Failed, Unavailable
-from consumers import traces
+from consumers import callgrind, firefox, perfetto, pprof, traces
 from consumers.context import BUILD, Context, Trace
 
-CHECKS: dict[str, Callable[[Context], None]] = {}
+CHECKS: dict[str, Callable[[Context], None]] = {
+    "pprof": pprof.check,
+    "firefox": firefox.check,
+    "perfetto": perfetto.check,
+    "callgrind": callgrind.check,
+}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -42,6 +42,7 @@ FLAGS = 1 << 18 | 1 << 26  # Every record says who and when, and switches are re
 
 def make(folder: Path) -> list[Trace]:
     demo = ROOT / "examples" / "demo"
+    lttng_trace.PACKET_BYTES = 1 << 15  # Each CPU fills one at least.
     lttng_trace.write(folder / "lttng", 200_000, counters=True, system_calls=0)
     written = folder / "written.data"
     written.write_bytes(b"".join(_perf_stream(_build_program(folder))))
