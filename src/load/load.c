@@ -6,9 +6,11 @@
 #include "formats/perf/perf.h"
 #include "formats/perfstat/perfstat.h"
 #include "formats/pmclog/pmclog.h"
+#include "formats/ptbundle/ptbundle.h"
 #include "load/archived.h"
 #include "load/naming.h"
 #include "load/search.h"
+#include "pt/load.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -18,6 +20,7 @@ static const struct format *const formats[] = {
     &ctf_format,
     &etl_format,
     &pmclog_format,
+    &ptbundle_format,
     &perfstat_format, // Text has no magic number, so it comes last.
     NULL,
 };
@@ -124,6 +127,8 @@ static struct weft_error *read_input(const char *path, const struct weft_open_op
     TRY(format->read(source, builder));
     if (input->archive)
         builder_trace(builder)->code.search.archive = archive_of_symbols(TAKE(input));
+    TRY(builder_settle(builder));
+    TRY(pt_load(builder, options));
     return builder_finish(builder, ret);
 }
 

@@ -124,7 +124,8 @@ static struct weft_error *take_findings(struct naming *naming, struct module *mo
                                         struct findings *findings) {
     struct weft_trace *trace = naming->trace;
     module->symbol_file = findings->file;
-    module->problem = findings->problem;
+    if (findings->frames.count)
+        module->problem = findings->problem;
     TRY_ALLOC(move_string(&trace->strings, &module->symbol_file) &&
               move_string(&trace->strings, &module->problem));
 

@@ -33,15 +33,27 @@ struct weft_error *builder_create(const char *path, const struct weft_open_optio
     return NULL;
 }
 
-struct weft_error *builder_finish(struct builder *b, struct weft_trace **ret) {
+struct weft_error *builder_settle(struct builder *b) {
+    if (b->is_settled)
+        return NULL;
+    b->is_settled = true;
     chains_flush(b);
     TRY_ALLOC(!b->out_of_memory);
     threads_finish(b);
     modules_finish(b);
     coverage_finish(b);
-    TRY(generations_finish(b));
+    pt_images_finish(b);
     TRY(scheduler_finish(b));
     blind_spells_finish(b);
+    TRY_ALLOC(!b->out_of_memory);
+    return NULL;
+}
+
+struct weft_error *builder_finish(struct builder *b, struct weft_trace **ret) {
+    TRY(builder_settle(b));
+    chains_flush(b);
+    TRY_ALLOC(!b->out_of_memory);
+    TRY(generations_finish(b));
     TRY(samples_finish(b));
     TRY(renames_finish(b));
     TRY(events_finish(b));

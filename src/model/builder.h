@@ -20,6 +20,10 @@ struct builder;
 MUST_CHECK struct weft_error *
 builder_create(const char *path, const struct weft_open_options *options, struct builder **ret);
 
+/// Ends the reading: threads, mappings and executions, with their ids, are final from here on.
+/// Only samples, counts, losses and warnings may follow.
+MUST_CHECK struct weft_error *builder_settle(struct builder *b);
+
 /// Binds what arrived late, sorts, and hands over the trace, whose frames are not yet named.
 MUST_CHECK struct weft_error *builder_finish(struct builder *b, struct weft_trace **ret);
 
@@ -134,6 +138,9 @@ struct mapping_event {
     bool is_data; ///< It is known not to be executable.
 };
 
+/// Says that the trace has Intel PT, whose decoding needs every mapping, also the past ones.
+void builder_expect_pt(struct builder *b);
+
 /// The mapping replaces whatever lay in its range.
 void builder_map(struct builder *b, const struct mapping_event *event);
 
@@ -144,11 +151,20 @@ bool builder_image_layout(struct builder *b, const char *path, struct image_layo
 void builder_map_image(struct builder *b, uint32_t thread, const char *path,
                        const struct image_layout *layout, uint64_t slide);
 
+/// Maps the code of an ELF file, a MODULE_IMAGE, whose first segment was loaded at `base`. Of a
+/// file that is not found, it maps one byte.
+void builder_load_image(struct builder *b, uint32_t thread, const struct module_identity *identity,
+                        uint64_t base);
+
 /// Maps a file that was not found from `start` to the next mapping, and marks that as a guess.
 void builder_guess_image(struct builder *b, uint32_t thread, const char *path, uint64_t start);
 
 /// Unmaps a range, and what a guess claims beyond it.
 void builder_unmap_images(struct builder *b, uint32_t thread, uint64_t start, uint64_t end);
+
+/// Has the user told what is wrong with a module's file, even if no frame comes to lie in it.
+void builder_note_problem(struct builder *b, struct module *module,
+                          const struct module_symbols *symbols);
 
 /// Whether the kernel has a mapping at the address.
 bool builder_in_kernel(const struct builder *b, uint64_t address);
@@ -179,6 +195,10 @@ uint32_t builder_view(struct builder *b, uint32_t thread);
 /// As builder_stack(), with the mappings of a view.
 uint32_t builder_stack_in_view(struct builder *b, uint32_t view, const struct chain *chain,
                                uint32_t outer);
+
+/// The stack of one frame, given by its place in a module, called from `outer`.
+uint32_t builder_stack_in_module(struct builder *b, uint32_t module, uint64_t offset,
+                                 uint32_t outer);
 
 /// The stack of the frames of `inner` called from `outer`, which may be NO_ID.
 uint32_t builder_join_stacks(struct builder *b, uint32_t inner, uint32_t outer);
@@ -307,6 +327,10 @@ void builder_wake(struct builder *b, uint64_t time, uint32_t thread, enum waker_
 /// too early for that, or not at all.
 void builder_finish_wake(struct builder *b, uint64_t time, uint32_t thread);
 
+/// Says that a thread is on a CPU, though its switch-in may be missing. In a trace that has no
+/// switches it does nothing.
+void builder_note_running(struct builder *b, uint64_t time, uint32_t cpu, uint32_t thread);
+
 /// The thread that is on a CPU now, or NO_ID.
 uint32_t builder_running_thread(const struct builder *b, uint32_t cpu);
 
@@ -388,6 +412,10 @@ bool builder_was_throttled(struct builder *b, uint32_t thread, uint32_t gauge_cp
 /// this counter already.
 bool builder_count_last_execution(struct builder *b, uint32_t thread, uint32_t counter,
                                   uint64_t delta);
+
+/// Adds to what a settled execution has of a counter.
+void builder_count_execution(struct builder *b, uint32_t execution, uint32_t counter,
+                             uint64_t count, enum quality quality);
 
 /// The user's name for the event that goes by any of `names`, or NULL. A reader that calls this
 /// does so for all its events; for other readers the builder renames them at the end.

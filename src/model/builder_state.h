@@ -128,6 +128,7 @@ struct builder {
     struct weft_trace *trace;
     struct progress progress;
     bool strict, out_of_memory;
+    bool is_settled, expect_pt;
 
     VEC(struct thread_state) threads;
     VEC(struct process_state) processes;
@@ -237,12 +238,17 @@ MUST_CHECK struct weft_error *order_rows(const void *rows, size_t count,
                                          uint64_t (*key)(const void *rows, uint32_t id),
                                          uint32_t **ret);
 
+/// Keep a process's mappings, if they are about to lose code that may have been traced.
+void pt_images_before_map(struct builder *b, uint32_t process, const struct mapping *mapping);
+void pt_images_before_exec(struct builder *b, uint32_t process);
+
 // Each tracker's part of creating and finishing.
 void stacks_start(struct builder *b);
 void threads_finish(struct builder *b);
 void coverage_finish(struct builder *b);
 void blind_spells_finish(struct builder *b);
 void modules_finish(struct builder *b);
+void pt_images_finish(struct builder *b);
 MUST_CHECK struct weft_error *generations_finish(struct builder *b);
 MUST_CHECK struct weft_error *scheduler_finish(struct builder *b);
 MUST_CHECK struct weft_error *samples_finish(struct builder *b);

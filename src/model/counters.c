@@ -15,6 +15,13 @@ void builder_add_tally(struct builder *b, const struct tally *tally) {
         check(b, vec_push(&b->trace->tallies, *tally));
 }
 
+void builder_count_execution(struct builder *b, uint32_t execution, uint32_t counter,
+                             uint64_t count, enum quality quality) {
+    struct series *deltas = &b->trace->counters.items[counter].deltas;
+    put(b, deltas, execution, add_known(series_get(deltas, execution), count));
+    lower_quality(b, execution, quality);
+}
+
 static uint32_t owner_of(const struct reading *reading) {
     return reading->per_thread ? reading->thread : NO_ID;
 }

@@ -55,6 +55,24 @@ void builder_map_image(struct builder *b, uint32_t thread, const char *path,
                              .module = id});
 }
 
+void builder_load_image(struct builder *b, uint32_t thread, const struct module_identity *identity,
+                        uint64_t base) {
+    struct address_space *space = b->out_of_memory ? NULL : space_for(b, thread);
+    uint32_t id =
+        space ? intern_module(b, (struct module){.identity = *identity, .process = NO_ID}) : NO_ID;
+    if (id == NO_ID ||
+        !check_error(b, module_open(&b->trace->code, b->trace->code.modules.items[id])))
+        return;
+    struct module *module = b->trace->code.modules.items[id];
+    struct image_layout layout;
+    if (!symbols_image_layout(module->symbols, &layout)) {
+        layout = (struct image_layout){.code.end = 1};
+        builder_note_problem(b, module, module->symbols);
+    }
+    uint64_t size = MIN(layout.code.end - MIN(layout.base, layout.code.end), UINT64_MAX - base);
+    map_range(b, space, (struct mapping){base, base + size, layout.base - base, id});
+}
+
 void builder_guess_image(struct builder *b, uint32_t thread, const char *path, uint64_t start) {
     struct address_space *space = space_for(b, thread);
     uint32_t id = space && builder_wants(b, WEFT_SKIP_CODE) ? image_module(b, path) : NO_ID;

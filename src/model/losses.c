@@ -41,6 +41,22 @@ const struct loss_description loss_descriptions[LOSS_CAUSES] = {
     [LOSS_UNKNOWN_RECORD] = {"unknown_records", "records of unknown types were skipped"},
     [LOSS_UNKNOWN_EVENT] = {"unknown_events", "events have no name, and go by their numbers"},
     [LOSS_UNREAD_BYTES] = {"unread_bytes", "bytes after the damage could not be read"},
+    [LOSS_PT_OVERFLOW] = {"pt_overflows", "times the processor dropped Intel PT packets",
+                          "trace less, with address filters or without cycle counts"},
+    [LOSS_PT_DATA] = {"pt_lost_data", "times Intel PT data was lost because a buffer was full",
+                      "record with a larger buffer, as with 'perf record -m,64M'"},
+    [LOSS_PT_NO_CODE] = {"pt_missing_code",
+                         "times traced instructions are missing, as their code is not at hand",
+                         "supply every traced file, and see 'weft instructions' for the addresses"},
+    [LOSS_PT_DECODING] =
+        {"pt_decoding_errors",
+         "times traced instructions are missing, as the packets could not be followed",
+         "see 'weft instructions' for where; missing or changed code causes this"},
+    [LOSS_PT_BAD_PACKET] =
+        {"pt_bad_packets", "Intel PT packets are corrupt, and the rest of their blocks was skipped",
+         "see 'weft instructions' for where"},
+    [LOSS_PT_UNATTRIBUTED] = {"pt_unattributed_bytes",
+                              "bytes of Intel PT data belong to no thread that was traced"},
 };
 
 void builder_loss(struct builder *b, const struct loss_event *event) {

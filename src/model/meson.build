@@ -15,6 +15,7 @@ library_sources += files(
   'merger.c',
   'modules.c',
   'order.c',
+  'pt_images.c',
   'renames.c',
   'runs.c',
   'samples.c',

@@ -10,9 +10,9 @@ static bool same_image(const struct module_identity *x, const struct module_iden
 static bool same_module(const struct module *a, const struct module *b) {
     const struct module_identity *x = &a->identity;
     const struct module_identity *y = &b->identity;
-    return x->path == y->path && x->kind == y->kind && x->anchor == y->anchor &&
-           a->process == b->process && a->only_function == b->only_function &&
-           x->build_id.size == y->build_id.size &&
+    return x->path == y->path && x->copy.path == y->copy.path && x->kind == y->kind &&
+           x->anchor == y->anchor && a->process == b->process &&
+           a->only_function == b->only_function && x->build_id.size == y->build_id.size &&
            memcmp(x->build_id.bytes, y->build_id.bytes, x->build_id.size) == 0 &&
            (x->build_id.size || x->inode == y->inode) && same_image(x, y);
 }
@@ -82,7 +82,7 @@ void map_range(struct builder *b, struct address_space *space, struct mapping ma
 void builder_map(struct builder *b, const struct mapping_event *event) {
     uint32_t process =
         event->thread == NO_ID ? NO_ID : b->trace->threads.items[event->thread].process;
-    if (!builder_wants(b, WEFT_SKIP_CODE) || b->out_of_memory || !event->size ||
+    if (!(builder_wants(b, WEFT_SKIP_CODE) || b->expect_pt) || b->out_of_memory || !event->size ||
         (event->thread != NO_ID && process == NO_ID))
         return;
 
@@ -102,6 +102,7 @@ void builder_map(struct builder *b, const struct mapping_event *event) {
                               .module = module.identity.path ? intern_module(b, module) : NO_ID};
     struct address_space *space =
         process == NO_ID ? &b->kernel_space : &b->processes.items[process].space;
+    pt_images_before_map(b, process, &mapping);
     map_range(b, space, mapping);
 }
 
@@ -109,6 +110,15 @@ void builder_build_id(struct builder *b, const char *path, const struct build_id
     uint32_t index = (uint32_t)b->build_ids.count;
     check(b, index < NO_ID && vec_push(&b->build_ids, *id) &&
                  map_put(&b->build_id_ids, (uintptr_t)path, 0, index));
+}
+
+void builder_note_problem(struct builder *b, struct module *module,
+                          const struct module_symbols *symbols) {
+    if (symbols_state(symbols) <= SYMBOLS_STRIPPED || !symbols_problem(symbols))
+        return;
+    module->searched = true;
+    module->state = symbols_state(symbols);
+    module->problem = builder_string(b, text_of(symbols_problem(symbols)->message));
 }
 
 void builder_jitdump(struct builder *b, uint32_t thread, const char *path) {

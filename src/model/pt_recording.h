@@ -30,7 +30,7 @@ struct tsc_conversion {
 /// keys `mtcShift`, `tscPerCtcNumerator`, `tscPerCtcDenominator` and `nonTurboRatio`.
 struct pt_rates {
     uint32_t ctc_numerator, ctc_denominator; ///< TSC ticks per crystal tick; 0 if unknown.
-    uint8_t mtc_shift;                       ///< An MTC comes every 2^this crystal ticks.
+    uint8_t mtc_shift;                       ///< An MTC comes every 2^this crystal ticks; below 16.
     uint8_t non_turbo_ratio;                 ///< TSC ticks per bus clock; 0 if unknown.
 };
 
@@ -45,13 +45,16 @@ struct pt_recording {
     struct pt_rates rates;
     struct pt_cpu_info cpu_info;
     bool is_kernel_bundle; ///< Process 1 stands for the kernel, with a thread for each CPU.
-    /// The threads that were traced, in the order of a bundle's description. Only their processes
-    /// are decoded. If it is empty, all are.
-    VEC(uint32_t) threads;
+    bool lists_threads;    ///< Only the threads below were traced, not all.
+    VEC(uint32_t) threads; ///< In the order of a bundle's description.
+
+    struct pt_images *images; ///< See model/pt_images.h.
 
     struct pt_index *index; ///< What decoding found: see pt/pt.h.
     void (*destroy_index)(struct pt_index *index);
 };
+
+void pt_recording_free(struct pt_recording *pt);
 
 /// UNKNOWN if either the TSC or the conversion is. The arithmetic wraps, as the kernel's does.
 static inline uint64_t tsc_to_ns(const struct tsc_conversion *c, uint64_t tsc) {

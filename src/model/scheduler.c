@@ -94,6 +94,11 @@ uint32_t running_execution(struct builder *b, uint32_t thread, uint64_t time, ui
     return continues(state, time, cpu) ? state->running : begin(b, thread, UNKNOWN, time, cpu);
 }
 
+void builder_note_running(struct builder *b, uint64_t time, uint32_t cpu, uint32_t thread) {
+    if (!b->out_of_memory && b->expect_switches && time != UNKNOWN)
+        running_execution(b, thread, time, cpu);
+}
+
 void builder_switch_in(struct builder *b, const struct switch_in *event) {
     if (b->out_of_memory)
         return;
@@ -144,8 +149,7 @@ void builder_announce_end(struct builder *b, uint32_t thread, enum end_state sta
 void builder_exit(struct builder *b, uint64_t time, uint32_t cpu, uint32_t thread) {
     if (b->out_of_memory || b->trace->threads.items[thread].exit != UNKNOWN)
         return;
-    if (b->expect_switches && time != UNKNOWN)
-        running_execution(b, thread, time, cpu);
+    builder_note_running(b, time, cpu, thread);
     b->trace->threads.items[thread].exit = time;
 }
 

@@ -55,6 +55,12 @@ uint32_t builder_stack_in_view(struct builder *b, uint32_t view, const struct ch
                           outer);
 }
 
+uint32_t builder_stack_in_module(struct builder *b, uint32_t module, uint64_t offset,
+                                 uint32_t outer) {
+    uint32_t frame = map_get(&b->frame_ids, offset, module);
+    return intern_stack(b, outer, frame != NO_ID ? frame : add_frame(b, offset, module));
+}
+
 uint32_t builder_cut_stack(struct builder *b, enum stack_cut cut) {
     b->trace->code.has_cuts |= cut != CUT_NONE;
     return cut == CUT_NONE ? NO_ID : intern_stack(b, NO_ID, cut);

@@ -230,8 +230,10 @@ void builder_exec(struct builder *b, uint32_t thread) {
         return;
     struct thread *caller = &b->trace->threads.items[thread];
     caller->exit = UNKNOWN; // When another thread execs, it takes over the dead main thread's id.
-    if (caller->process != NO_ID)
-        b->processes.items[caller->process].space = address_space_empty(&b->mappings);
+    if (caller->process == NO_ID)
+        return;
+    pt_images_before_exec(b, caller->process);
+    b->processes.items[caller->process].space = address_space_empty(&b->mappings);
 }
 
 void builder_change_tid(struct builder *b, uint32_t thread, uint64_t tid) {

@@ -35,6 +35,7 @@ void trace_destroy(struct weft_trace *trace) {
     vec_free(&trace->counter_events.list);
     vec_free(&trace->tallies);
     vec_free(&trace->losses);
+    pt_recording_free(&trace->pt);
     code_free(&trace->code);
     warnings_free(&trace->warnings);
     strpool_free(&trace->strings);

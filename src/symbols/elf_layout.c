@@ -15,6 +15,8 @@ static void read_segments(const struct elf_file *file, struct image_layout *layo
     for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &header); i++) {
         if (header.p_type == PT_INTERP)
             layout->interpreter = read_interpreter(file, &header);
+        if (header.p_type == PT_LOAD)
+            layout->base = MIN(layout->base, header.p_vaddr);
         if (header.p_type != PT_LOAD || !(header.p_flags & PF_X))
             continue;
         if (!has_text) {
@@ -30,8 +32,8 @@ bool symbols_image_layout(const struct module_symbols *module, struct image_layo
     const struct elf_file *file = elf_module_binary(module);
     if (!file && !(file = elf_module_debug(module)))
         return false;
-    *ret = (struct image_layout){.entry = file->header.e_entry,
-                                 .fixed = file->header.e_type == ET_EXEC};
+    *ret = (struct image_layout){
+        .base = UNKNOWN, .entry = file->header.e_entry, .fixed = file->header.e_type == ET_EXEC};
     read_segments(file, ret);
     struct code_range sections = elf_code_range(file);
     if (sections.start < sections.end) // Segments hold headers too, and serve only without these.

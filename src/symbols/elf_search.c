@@ -55,6 +55,9 @@ static void add_binary_paths(struct candidates *candidates, const struct module_
                              const struct build_id *id) {
     const struct symbol_search *search = module->search;
     enum module_kind kind = module->identity->kind;
+    const struct module_copy *copy = &module->identity->copy;
+    if (copy->path && !copy->bytes)
+        candidates_add(candidates, CLAIM_USER, "%s", copy->path);
     candidates_add_path(candidates, search, module->path,
                         kind == MODULE_KERNEL ? CLAIM_NONE : CLAIM_SAME_PATH);
     if (kind == MODULE_KERNEL)
@@ -118,6 +121,20 @@ static struct weft_error *try_binary(struct module_symbols *module,
     return NULL;
 }
 
+static struct weft_error *try_archived_copy(struct module_symbols *module, struct elf_file **ret) {
+    const struct module_copy *copy = &module->identity->copy;
+    void *image = array_new(copy->size, 1);
+    TRY_ALLOC(image);
+    AUTO(elf_file_cleanup) struct elf_file *file = NULL;
+    TRY(elf_file_adopt(memcpy(image, copy->bytes, copy->size), copy->size, copy->path, &file));
+    bool accepted = false;
+    if (file)
+        TRY(judge(module, file, CLAIM_USER, &accepted));
+    if (accepted)
+        *ret = TAKE(file);
+    return NULL;
+}
+
 /// The kernel maps the same vdso into every process of one word size, and so into this one.
 static struct weft_error *try_own_vdso(const struct module_symbols *module, struct elf_file **ret) {
     const ElfW(Ehdr) *header = NULL;
@@ -168,6 +185,8 @@ struct weft_error *elf_search_binary(struct module_symbols *module, struct elf_f
     AUTO(elf_file_cleanup) struct elf_file *best = NULL;
     if (module->identity->kind == MODULE_VDSO)
         TRY(try_own_vdso(module, &best));
+    else if (module->identity->copy.bytes)
+        TRY(try_archived_copy(module, &best));
     for (size_t i = 0; i < candidates.list.count && (!best || best->debug_only); i++)
         TRY(try_binary(module, &candidates.list.items[i], &best));
     // The kernel's executable is a compressed image, of no use here.

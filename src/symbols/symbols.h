@@ -33,10 +33,18 @@ struct pdb_identity {
     bool known;
 };
 
+/// A copy of a module's file that came with the trace.
+struct module_copy {
+    const char *path;  ///< NULL if there is none.
+    const void *bytes; ///< Set if it lay in an archive; `path` then only names it.
+    size_t size;
+};
+
 /// What a trace says about a module. All of it is untrusted.
 struct module_identity {
     enum module_kind kind;
     const char *path; ///< As on the traced machine.
+    struct module_copy copy;
     struct build_id build_id;
     uint64_t inode; ///< Of a file, or 0. Weaker evidence than a build id.
 
@@ -171,6 +179,7 @@ MUST_CHECK struct weft_error *symbols_find_raw(struct module_symbols *module, ui
 /// How an ELF file is loaded. Addresses are link-time ones.
 struct image_layout {
     struct code_range code; ///< Its executable sections.
+    uint64_t base;          ///< Of its first segment.
     uint64_t text_base;     ///< Where the mapping of its first executable segment starts.
     uint64_t entry;
     const char *interpreter; ///< Its run-time linker: NULL if it has none, "" if that is unnamed.

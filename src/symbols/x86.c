@@ -17,6 +17,7 @@ struct x86_decoder {
     __typeof__(ZydisFormatterInit) *init_formatter;
     __typeof__(ZydisFormatterSetProperty) *set_property;
     __typeof__(ZydisDecoderDecodeFull) *decode;
+    __typeof__(ZydisDecoderDecodeInstruction) *decode_bare;
     __typeof__(ZydisFormatterFormatInstruction) *format;
 };
 
@@ -26,6 +27,7 @@ static bool load_functions(struct x86_decoder *d, const char *file) {
            dynamic_function(library, "ZydisFormatterInit", &d->init_formatter) &&
            dynamic_function(library, "ZydisFormatterSetProperty", &d->set_property) &&
            dynamic_function(library, "ZydisDecoderDecodeFull", &d->decode) &&
+           dynamic_function(library, "ZydisDecoderDecodeInstruction", &d->decode_bare) &&
            dynamic_function(library, "ZydisFormatterFormatInstruction", &d->format);
 }
 
@@ -73,6 +75,57 @@ bool x86_decode(const struct x86_decoder *decoder, struct cursor code, uint64_t 
                                         address, NULL));
 }
 
+static enum x86_flow flow_of(const ZydisDecodedInstruction *decoded) {
+    bool is_far = decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_CALL:
+        return is_far ? X86_FLOW_FAR_CALL : X86_FLOW_CALL;
+    case ZYDIS_MNEMONIC_RET:
+        return is_far ? X86_FLOW_FAR_RETURN : X86_FLOW_RETURN;
+    case ZYDIS_MNEMONIC_JMP:
+        return is_far ? X86_FLOW_FAR_JUMP : X86_FLOW_JUMP;
+    case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_SYSENTER:
+    case ZYDIS_MNEMONIC_INT:
+    case ZYDIS_MNEMONIC_INT1:
+    case ZYDIS_MNEMONIC_INT3:
+    case ZYDIS_MNEMONIC_VMCALL:
+        return X86_FLOW_FAR_CALL;
+    case ZYDIS_MNEMONIC_SYSRET:
+    case ZYDIS_MNEMONIC_SYSEXIT:
+    case ZYDIS_MNEMONIC_IRET:
+    case ZYDIS_MNEMONIC_IRETD:
+    case ZYDIS_MNEMONIC_IRETQ:
+    case ZYDIS_MNEMONIC_UIRET:
+    case ZYDIS_MNEMONIC_RSM:
+        return X86_FLOW_FAR_RETURN;
+    case ZYDIS_MNEMONIC_VMLAUNCH:
+    case ZYDIS_MNEMONIC_VMRESUME:
+        return X86_FLOW_FAR_JUMP;
+    case ZYDIS_MNEMONIC_XBEGIN: // An abort is traced as an interrupt, not as a branch.
+    case ZYDIS_MNEMONIC_XEND:
+        return X86_FLOW_OTHER;
+    default:
+        return decoded->meta.category == ZYDIS_CATEGORY_COND_BR ? X86_FLOW_COND_JUMP
+                                                                : X86_FLOW_OTHER;
+    }
+}
+
+bool x86_decode_flow(const struct x86_decoder *decoder, struct cursor code, uint64_t address,
+                     struct x86_branch *ret) {
+    ZydisDecodedInstruction decoded;
+    if (!ZYAN_SUCCESS(
+            decoder->decode_bare(&decoder->decoder, NULL, code.at, cursor_left(&code), &decoded)))
+        return false;
+    *ret = (struct x86_branch){decoded.length, flow_of(&decoded), UNKNOWN};
+    if (ret->flow != X86_FLOW_OTHER && decoded.raw.imm[0].is_relative) {
+        ret->target = address + decoded.length + (uint64_t)decoded.raw.imm[0].value.s;
+        if (decoded.machine_mode != ZYDIS_MACHINE_MODE_LONG_64)
+            ret->target &= UINT32_MAX;
+    }
+    return true;
+}
+
 #else
 
 struct weft_error *x86_decoder_create(enum code_machine machine, struct x86_decoder **ret) {
@@ -84,6 +137,12 @@ struct weft_error *x86_decoder_create(enum code_machine machine, struct x86_deco
 
 bool x86_decode(const struct x86_decoder *decoder, struct cursor code, uint64_t address,
                 struct x86_instruction *ret) {
+    (void)decoder, (void)code, (void)address, (void)ret;
+    return false;
+}
+
+bool x86_decode_flow(const struct x86_decoder *decoder, struct cursor code, uint64_t address,
+                     struct x86_branch *ret) {
     (void)decoder, (void)code, (void)address, (void)ret;
     return false;
 }

@@ -138,6 +138,9 @@ static struct weft_error *read_side_record(struct perf_reader *r, struct perf_ev
     case RECORD_READ:
         perf_read_record(r, event, record, stamp);
         break;
+    case RECORD_AUX:
+    case RECORD_ITRACE_START:
+        return perf_aux_record(r, record, stamp);
     case RECORD_CALLCHAIN_DEFERRED:
         return perf_deferred_record(r, &event->attr, record, stamp);
     default:

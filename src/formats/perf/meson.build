@@ -1,5 +1,6 @@
 library_sources += files(
   'attr.c',
+  'auxtrace.c',
   'chains.c',
   'decode.c',
   'dumps.c',

@@ -87,6 +87,7 @@ static void reader_free(struct perf_reader *r) {
     map_free(&r->stat.total_ids);
     vec_free(&r->stat.totals);
     vec_free(&r->stat.round);
+    aux_state_free(&r->aux);
 }
 
 static struct weft_error *describe_variant(struct perf_reader *r) {
@@ -120,6 +121,7 @@ static struct weft_error *read_trace(const struct input *input, struct builder *
         builder_note_no_inheritance(builder);
     TRY(perf_finish_chains(&r));
     TRY(perf_finish_events(&r));
+    TRY(perf_finish_auxtrace(&r));
     return describe_variant(&r);
 }
 

@@ -60,6 +60,33 @@ struct stat_state {
     uint64_t round_start;
 };
 
+/// Where a piece of an AUX buffer's data lay among all that went through it, and lies in its
+/// stream.
+struct aux_piece {
+    uint64_t position;
+    size_t offset;
+};
+
+struct aux_buffer {
+    uint32_t tid;
+    VEC(struct aux_piece) pieces;
+};
+
+/// Tracing started with `thread` at the time `value`; or with no thread, data was lost after the
+/// position `value`. It may come before or after the data that it is about.
+struct aux_notice {
+    uint64_t value;
+    uint32_t cpu, tid, thread;
+};
+
+struct aux_state {
+    bool is_pt, is_snapshot;
+    uint64_t pmu_type, mtc_period_mask;
+    struct map stream_ids;
+    VEC(struct aux_buffer) buffers; ///< By stream.
+    VEC(struct aux_notice) notices;
+};
+
 struct pmu_name {
     uint32_t type;
     const char *name;
@@ -91,6 +118,7 @@ struct perf_reader {
 
     struct chains chains;
     struct stat_state stat;
+    struct aux_state aux;
     bool has_kernel_map, has_lost_records, has_throttles, has_malformed;
 };
 
@@ -111,6 +139,15 @@ MUST_CHECK struct weft_error *perf_read_records(struct perf_reader *r);
 MUST_CHECK struct weft_error *perf_tool_record(struct perf_reader *r, struct record *record);
 MUST_CHECK struct weft_error *perf_stat_record(struct perf_reader *r, struct record *record);
 void perf_end_stat_round(struct perf_reader *r, uint64_t time);
+
+// auxtrace.c: these leave an overrun in the record's body if it is malformed.
+void perf_auxtrace_info(struct perf_reader *r, struct cursor *body);
+MUST_CHECK struct weft_error *perf_auxtrace_record(struct perf_reader *r, struct record *record);
+/// Takes an AUX or ITRACE_START record.
+MUST_CHECK struct weft_error *perf_aux_record(struct perf_reader *r, struct record *record,
+                                              const struct stamp *stamp);
+MUST_CHECK struct weft_error *perf_finish_auxtrace(struct perf_reader *r);
+void aux_state_free(struct aux_state *aux);
 
 // kernel_records.c
 /// Any but a sample.

@@ -76,8 +76,11 @@ struct weft_error *perf_tool_record(struct perf_reader *r, struct record *record
     case RECORD_ID_INDEX:
         read_id_index(r, body);
         break;
-    case RECORD_AUXTRACE: // The scanner has passed over its data, if it has the layout's size.
-        body->overrun = record->size != AUXTRACE_SIZE;
+    case RECORD_AUXTRACE_INFO:
+        perf_auxtrace_info(r, body);
+        break;
+    case RECORD_AUXTRACE:
+        TRY(perf_auxtrace_record(r, record));
         break;
     case RECORD_THREAD_MAP:
     case RECORD_STAT:

@@ -1,0 +1,60 @@
+/// Finds the files that a description names: beside it, anywhere else, or in its archive.
+#include "base/file.h"
+#include "base/pages.h"
+#include "formats/ptbundle/reader.h"
+
+#include <errno.h>
+
+/// The path from the working directory, or NULL if memory ran out.
+static const char *full_path(const struct bundle_reader *r, const char *name) {
+    int folder = name[0] == '/' ? 0 : (int)(path_base(r->path) - r->path);
+    const char *path = arena_printf(&r->trace->arena, "%.*s%s", folder, r->path, name);
+    return path ? builder_string(r->builder, text_of(path)) : NULL;
+}
+
+/// Gives no data if the archive has no such member.
+static struct weft_error *load_member(const struct bundle_reader *r, const char *name,
+                                      uint8_t **data, size_t *size) {
+    while (starts_with(name, "./"))
+        name += 2;
+    AUTO(input_cleanup) struct input *member = NULL;
+    TRY(input_open_member(r->archive, name, &member));
+    return member ? input_load(member, 0, member->size, data, size) : NULL;
+}
+
+struct weft_error *bundle_load(const struct bundle_reader *r, const char *name, uint8_t **data,
+                               size_t *size) {
+    static const char action[] = "read this file of the bundle";
+    const char *path = full_path(r, name);
+    TRY_ALLOC(path);
+    if (r->archive) {
+        TRY(load_member(r, name, data, size));
+        return *data ? NULL : error_system(ENOENT, path, action);
+    }
+    uint64_t length = 0;
+    AUTO(fd_cleanup) int fd = file_open_regular(path, &length);
+    if (fd < 0)
+        return error_system(errno, path, action);
+    TRY_ALLOC(length < SIZE_MAX && (*data = prefer_huge_pages(malloc((size_t)length + 1))));
+    int64_t got = file_read_at(fd, 0, *data, (size_t)length);
+    *size = (size_t)MAX(got, 0);
+    return got < 0 ? error_system(errno, path, action) : NULL;
+}
+
+struct weft_error *bundle_find_copy(const struct bundle_reader *r, const char *name,
+                                    struct module_copy *ret) {
+    *ret = (struct module_copy){0};
+    TRY_ALLOC(ret->path = full_path(r, name));
+    for (size_t i = 0; r->archive && i < r->trace->code.modules.count; i++) {
+        const struct module_copy *known = &r->trace->code.modules.items[i]->identity.copy;
+        if (known->path == ret->path)
+            *ret = *known;
+    }
+    if (!r->archive || ret->bytes)
+        return NULL;
+    AUTO_FREE uint8_t *data = NULL;
+    TRY(load_member(r, name, &data, &ret->size));
+    if (data)
+        TRY_ALLOC(ret->bytes = arena_copy(&r->trace->arena, (const char *)data, ret->size));
+    return NULL;
+}

@@ -1,0 +1,17 @@
+library_sources += files(
+  'call_stacks.c',
+  'clock.c',
+  'counts.c',
+  'cursor.c',
+  'decoder.c',
+  'first_pass.c',
+  'flow.c',
+  'graph.c',
+  'load.c',
+  'packet.c',
+  'profile.c',
+  'program.c',
+  'pt.c',
+  'timeline.c',
+  'turns.c',
+)
