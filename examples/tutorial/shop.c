@@ -1,9 +1,9 @@
 // A shop whose workers look up an order and print its receipt. It is slower than it should be:
 // docs/tutorial.md finds out why.
-#define _GNU_SOURCE
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
 enum {
     WORKERS = 4,
@@ -58,7 +58,7 @@ static void *work(void *argument) {
     struct worker *worker = argument;
     char name[16];
     snprintf(name, sizeof name, "worker-%u", worker->number % 100);
-    pthread_setname_np(pthread_self(), name);
+    prctl(PR_SET_NAME, name);
     for (uint64_t request = 0; request < REQUESTS; request++) {
         uint64_t id = order_id((request * 7919 + worker->number) % ORDERS);
         worker->checksum += print_receipt(price_of(id));
