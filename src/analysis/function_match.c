@@ -77,6 +77,7 @@ static struct weft_error *no_such_function(const struct code *code, const char *
         strbuf_printf(&remedy, "did you mean '%s'?", nearest.best);
     else
         strbuf_add(&remedy, "'weft report' lists those that have samples");
+    TRY_ALLOC(!remedy.failed);
     return error_create(WEFT_ERROR_NO_DATA, &(struct error_context){.remedy = remedy.data},
                         "no sampled function is called '%s'", wanted);
 }
@@ -89,11 +90,13 @@ static struct weft_error *check_ambiguity(const struct code *code, const char *w
     for (size_t id = 0; id < code->functions.count; id++) {
         const char *name = code->functions.items[id].name;
         size_t known = names.count;
-        if (meant[id] && map_intern(&names, (uintptr_t)name, 0) == known && known < MOST_CHOICES)
+        TRY_ALLOC(!meant[id] || map_intern(&names, (uintptr_t)name, 0) != NO_ID);
+        if (names.count > known && known < MOST_CHOICES)
             strbuf_printf(&choices, "%s'%s'", known ? ", " : "choose from ", name);
     }
     if (names.count > MOST_CHOICES)
         strbuf_add(&choices, ", ...");
+    TRY_ALLOC(!choices.failed);
     return names.count <= 1
                ? NULL
                : error_usage(choices.data, "'%s' fits %zu functions", wanted, names.count);
@@ -104,6 +107,7 @@ struct weft_error *function_match(const struct code *code, const char *wanted, b
         return error_usage("'weft report' lists them", "no function is named");
     const char *at = strrchr(wanted, '@');
     AUTO_FREE char *name = at && at > wanted ? strndup(wanted, (size_t)(at - wanted)) : NULL;
+    TRY_ALLOC(name || !at || at == wanted);
     struct query query = {wanted, name, name ? at + 1 : NULL};
 
     enum fit best = FIT_NONE;

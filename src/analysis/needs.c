@@ -47,6 +47,7 @@ struct weft_error *need_profile(const struct weft_trace *trace,
     AUTO(arena_free) struct arena strings = {0};
     const char *remedy = arena_printf(&strings, "see them with --source '%s', or %s", at_switch,
                                       trace->advice->for_samples);
+    TRY_ALLOC(remedy);
     return lacks(trace, "the only samples were taken at context switches, where threads waited",
                  remedy);
 }

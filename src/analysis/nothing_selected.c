@@ -22,7 +22,9 @@ static void offers_free(struct offers *offers) {
 /// Returns whether the value is one to list.
 static bool is_fresh(struct offers *offers, uint64_t value) {
     size_t known = offers->seen.count;
-    if (map_intern(&offers->seen, value, 0) != known || known >= MOST_LISTED)
+    uint32_t id = map_intern(&offers->seen, value, 0);
+    offers->text.failed |= id == NO_ID;
+    if (id != known || known >= MOST_LISTED)
         return false;
     strbuf_separate(&offers->text, ", ");
     return true;
@@ -41,6 +43,7 @@ static void offer_id(struct offers *offers, const struct id_list *list, uint32_t
 /// NULL if the filter does select something.
 static struct weft_error *unmatched(const struct offers *offers, const char *flag,
                                     const char *value, const char *kind) {
+    TRY_ALLOC(!offers->text.failed);
     if (!value || offers->any_selected)
         return NULL;
     AUTO(strbuf_free) struct strbuf remedy = {0};
@@ -49,6 +52,7 @@ static struct weft_error *unmatched(const struct offers *offers, const char *fla
     strbuf_add(&remedy, strbuf_text(&offers->text));
     if (offers->seen.count > MOST_LISTED)
         strbuf_printf(&remedy, " and %zu more", offers->seen.count - MOST_LISTED);
+    TRY_ALLOC(!remedy.failed);
     return error_create(WEFT_ERROR_NO_DATA, &(struct error_context){.remedy = remedy.data},
                         "nothing matches %s '%s'", flag, value);
 }

@@ -59,7 +59,9 @@ struct weft_error *nearest_error(struct nearest *nearest, const char *kind) {
     else if (nearest->offers)
         strbuf_printf(&remedy, "choose from %s%s", strbuf_text(&nearest->choices),
                       nearest->offers > MOST_CHOICES ? ", ..." : "");
+    remedy.failed |= nearest->choices.failed;
     nearest_free(nearest);
+    TRY_ALLOC(!remedy.failed);
     return error_usage(remedy.data, "unknown %s '%s'", kind, nearest->wanted);
 }
 

@@ -69,13 +69,15 @@ static uint64_t position(const struct extraction *x) {
     return (uint64_t)x->call.filter_bytes(x->archive, 0);
 }
 
-static void note_damage(struct extraction *x) {
+static struct weft_error *note_damage(struct extraction *x) {
+    TRY_ALLOC(has_headroom(4)); // libarchive does not always tell that from damage.
     struct input *input = x->input;
     const char *why = x->call.error_string(x->archive);
     if (!input->damage)
         input->damage = input_damage(input, MIN(position(x), input->size),
                                      "the %s archive cannot be read: %.*s", input->archive,
                                      why ? (int)strcspn(why, "\n") : 0, why ? why : "");
+    return NULL;
 }
 
 static struct weft_error *keep_block(struct extraction *x, size_t size) {
@@ -98,7 +100,7 @@ static struct weft_error *unpack_member(struct extraction *x, struct archive_ent
     while ((got = x->call.read_data(x->archive, x->block, sizeof x->block)) > 0)
         TRY(keep_block(x, (size_t)got));
     if (got < 0) {
-        note_damage(x);
+        TRY(note_damage(x));
     } else if (x->is_tar) { // libarchive leaves out a hole at the end of a sparse file.
         memset(x->block, 0, sizeof x->block);
         uint64_t end = member->start + (uint64_t)x->call.entry_size(entry);
@@ -139,15 +141,14 @@ static struct weft_error *add_entries(struct extraction *x) {
         if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
             TRY(add_entry(x, entry));
     }
-    if (status != ARCHIVE_EOF)
-        note_damage(x);
-    return NULL;
+    return status == ARCHIVE_EOF ? NULL : note_damage(x);
 }
 
 struct weft_error *archive_list(struct input *input, const struct progress *progress) {
     AUTO_FREE struct extraction *x = calloc(1, sizeof *x);
     TRY_ALLOC(x);
     if (!load_library(&x->call)) {
+        TRY_ALLOC(dynamic_had_room());
         struct error_context context = {.file = input->path,
                                         .remedy = "install libarchive13, or unpack the archive"};
         return error_create(WEFT_ERROR_UNSUPPORTED, &context,

@@ -12,6 +12,7 @@ static struct weft_error *open_candidate(const struct input *folder, size_t inde
                                          struct input **ret) {
     AUTO(input_cleanup) struct input *file = NULL;
     AUTO(error_cleanup) struct weft_error *unreadable = input_open_nth(folder, index, &file);
+    TRY_ALLOC(!unreadable || unreadable->code != WEFT_ERROR_NO_MEMORY);
     if (unreadable || !is_trace(file))
         return NULL;
     AUTO(input_cleanup) struct input *parent = NULL;
@@ -38,6 +39,7 @@ struct weft_error *search_for_trace(const struct input *folder,
         input_close(found);
         found = TAKE(candidate);
     }
+    TRY_ALLOC(!names.failed);
     if (count > 1)
         return input_has_several(folder, count, strbuf_text(&names));
     *ret = TAKE(found);

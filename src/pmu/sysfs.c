@@ -1,26 +1,27 @@
 #include "pmu/sysfs.h"
 
 #include "base/file.h"
-#include "base/strbuf.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
 
-/// Declares `path`, and formats the function's own variable arguments into it.
+/// Declares `path`, and formats the function's own variable arguments into it. One that is
+/// too long for any file is left empty.
 #define FORMAT_PATH(path, format)                                                                  \
-    AUTO(strbuf_free) struct strbuf path = {0};                                                    \
+    char path[PATH_MAX];                                                                           \
     va_list args;                                                                                  \
     va_start(args, format);                                                                        \
-    strbuf_vprintf(&(path), format, args);                                                         \
+    if (vsnprintf(path, PATH_MAX, format, args) >= PATH_MAX)                                       \
+        *(path) = '\0';                                                                            \
     va_end(args)
 
 char *sysfs_read_whole(const char *format, ...) {
     FORMAT_PATH(path, format);
     char *text = NULL;
     size_t size = 0;
-    if (!path.failed)
-        error_destroy(file_read_all(strbuf_text(&path), 1 << 30, &text, &size));
+    error_destroy(file_read_all(path, 1 << 30, &text, &size));
     return text;
 }
 
@@ -28,7 +29,7 @@ struct sysfs_line sysfs_read(const char *format, ...) {
     FORMAT_PATH(path, format);
     struct sysfs_line line = {0};
     uint64_t size = 0;
-    AUTO(fd_cleanup) int fd = path.failed ? -1 : file_open_regular(strbuf_text(&path), &size);
+    AUTO(fd_cleanup) int fd = file_open_regular(path, &size);
     int64_t length = fd < 0 ? 0 : file_read_at(fd, 0, line.text, sizeof line.text - 1);
     if (length > 0 && line.text[length - 1] == '\n')
         line.text[length - 1] = '\0';
@@ -46,11 +47,9 @@ static int compare_names(const void *left, const void *right) {
 
 struct weft_error *sysfs_list(struct name_list *list, const char *format, ...) {
     FORMAT_PATH(path, format);
-    TRY_ALLOC(!path.failed);
-
-    AUTO(folder_cleanup) DIR *folder = opendir(strbuf_text(&path));
+    AUTO(folder_cleanup) DIR *folder = opendir(path);
     if (!folder && (errno == EMFILE || errno == ENFILE))
-        return error_system(errno, strbuf_text(&path), "list the folder");
+        return error_system(errno, path, "list the folder");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         if (entry->d_name[0] == '.')
             continue;

@@ -2,6 +2,8 @@
 
 #include "base/pages.h"
 
+#include <errno.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <zstd.h>
 
@@ -63,10 +65,12 @@ static struct weft_error *inflate_section(struct dwarf_file *file, size_t sectio
     uint8_t *bytes = file->inflated[section] = prefer_huge_pages(array_new(size, 1));
     TRY_ALLOC(bytes);
     size_t got = 0;
+    errno = 0;
     if (method == COMPRESSED_WITH_ZSTD)
         got = ZSTD_decompress(bytes, size, packed.at, cursor_left(&packed));
     else if (method == ELFCOMPRESS_ZLIB)
         got = inflate_whole(packed, bytes, size);
+    TRY_ALLOC(got == size || errno != ENOMEM);
     if (got == size)
         file->sections[section] = cursor_over(bytes, size, cursor_is_big_endian(&packed));
     return NULL;
@@ -146,6 +150,25 @@ static void fill_shell(const struct dwarf_file *file, struct elf_shell *shell) {
     put_in_byte_order(shell->sections, sizeof shell->sections, ELF_T_SHDR, order);
 }
 
+/// Of the thread's call of dwarf_guard(). libdw's handler takes no argument that could hold it.
+static _Thread_local jmp_buf *escape;
+
+__attribute__((noreturn)) static void escape_from_libdw(void) {
+    longjmp(*escape, 1);
+}
+
+struct weft_error *dwarf_guard(struct weft_error *(*work)(void *context), void *context) {
+    jmp_buf here;
+    escape = &here;
+    if (setjmp(here)) {
+        escape = NULL;
+        return error_no_memory();
+    }
+    struct weft_error *error = work(context);
+    escape = NULL;
+    return error;
+}
+
 struct weft_error *dwarf_file_begin(struct dwarf_file *file) {
     TRY_ALLOC(file->shell = calloc(1, sizeof *file->shell));
     fill_shell(file, file->shell);
@@ -159,7 +182,11 @@ struct weft_error *dwarf_file_begin(struct dwarf_file *file) {
         raw->d_buf = translated->d_buf = (void *)file->sections[i].at;
         raw->d_size = translated->d_size = cursor_left(&file->sections[i]);
     }
+    errno = 0;
     file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    TRY_ALLOC(file->dwarf || errno != ENOMEM);
+    if (file->dwarf)
+        dwarf_new_oom_handler(file->dwarf, escape_from_libdw);
     return NULL;
 }
 

@@ -43,6 +43,10 @@ dwarf_file_load_section(struct dwarf_file *file, const struct elf_file *source, 
 /// Hands the sections to libdw.
 MUST_CHECK struct weft_error *dwarf_file_begin(struct dwarf_file *file);
 
+/// Runs `work`, which alone may call libdw. When libdw runs out of memory it would end the program;
+/// here it abandons the work instead, with that error. Its files are then fit only to be closed.
+MUST_CHECK struct weft_error *dwarf_guard(struct weft_error *(*work)(void *context), void *context);
+
 void dwarf_file_close(struct dwarf_file *file);
 
 /// A string attribute of the entry or of those that it completes; NULL if absent or empty.

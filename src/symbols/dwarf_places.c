@@ -5,12 +5,14 @@
 #include "symbols/dwarf_units.h"
 
 #include <dwarf.h>
+#include <errno.h>
 
 struct dwarf_places {
     struct module_symbols *module;
     const struct symbol_table *functions;
     struct dwarf_units units;
     struct strbuf scratch;
+    bool has_failed;
 };
 
 /// Sets `*ret` to the module's copy of the scratch string, or to NULL if that is empty.
@@ -110,8 +112,11 @@ static struct weft_error *find_line(struct dwarf_places *dwarf, struct dwarf_uni
                                     uint64_t address, struct code_place *place) {
     Dwarf_Lines *lines = NULL;
     size_t count = 0;
-    if (dwarf_getsrclines(&unit->die, &lines, &count) != 0)
+    errno = 0;
+    if (dwarf_getsrclines(&unit->die, &lines, &count) != 0) {
+        TRY_ALLOC(errno != ENOMEM);
         return dwarf_units_report_corrupt(dwarf->module, &dwarf->units);
+    }
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int number = 0;
     if (!row || dwarf_lineno(row, &number) != 0)
@@ -128,8 +133,8 @@ static struct weft_error *find_call_site(struct dwarf_places *dwarf, struct dwar
     return numbered_file(dwarf, unit, dwarf_attr(call, DW_AT_call_file, &attribute), &place->file);
 }
 
-struct weft_error *dwarf_places_find(struct dwarf_places *dwarf, uint64_t address,
-                                     struct code_places *places) {
+static struct weft_error *find_places(struct dwarf_places *dwarf, uint64_t address,
+                                      struct code_places *places) {
     struct dwarf_unit *unit = NULL;
     TRY(dwarf_units_find(dwarf->module, &dwarf->units, address, &unit));
     if (!unit)
@@ -162,6 +167,33 @@ struct weft_error *dwarf_places_find(struct dwarf_places *dwarf, uint64_t addres
     return NULL;
 }
 
+/// The arguments of a guarded call.
+struct call {
+    struct dwarf_places *dwarf;
+    const struct elf_file *source;
+    uint64_t address;
+    struct code_places *places;
+};
+
+static struct weft_error *call_find(void *context) {
+    const struct call *call = context;
+    return find_places(call->dwarf, call->address, call->places);
+}
+
+static struct weft_error *call_open(void *context) {
+    const struct call *call = context;
+    return dwarf_units_open(call->dwarf->module, call->source, &call->dwarf->units);
+}
+
+struct weft_error *dwarf_places_find(struct dwarf_places *dwarf, uint64_t address,
+                                     struct code_places *places) {
+    TRY_ALLOC(!dwarf->has_failed);
+    struct weft_error *error =
+        dwarf_guard(call_find, &(struct call){dwarf, .address = address, .places = places});
+    dwarf->has_failed = error != NULL;
+    return error;
+}
+
 struct weft_error *dwarf_places_open(struct module_symbols *module, const struct elf_file *source,
                                      const struct symbol_table *functions,
                                      struct dwarf_places **ret) {
@@ -169,7 +201,7 @@ struct weft_error *dwarf_places_open(struct module_symbols *module, const struct
     TRY_ALLOC(dwarf);
     dwarf->module = module;
     dwarf->functions = functions;
-    struct weft_error *error = dwarf_units_open(module, source, &dwarf->units);
+    struct weft_error *error = dwarf_guard(call_open, &(struct call){dwarf, source});
     if (error)
         dwarf_places_close(dwarf);
     else

@@ -1,5 +1,6 @@
 #include "symbols/dwarf_units.h"
 
+#include "base/headroom.h"
 #include "symbols/build_id.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/elf_search.h"
@@ -7,7 +8,10 @@
 #include <dwarf.h>
 
 enum {
-    NESTING_MAX = 512
+    NESTING_MAX = 512,
+    /// libdw aborts if one of its hash tables cannot grow. They are small, but each unit has some.
+    HEADROOM_MIB = 8,
+    UNITS_IN_HEADROOM = 64,
 };
 
 struct walk {
@@ -108,6 +112,7 @@ static struct weft_error *walk_children(struct walk *walk, Dwarf_Die *parent, ui
 
 static struct weft_error *index_unit(struct module_symbols *module, struct dwarf_units *units,
                                      struct dwarf_unit *unit) {
+    TRY_ALLOC(has_headroom(HEADROOM_MIB));
     uint8_t type = 0;
     unit->indexed = true;
     if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) == 0 &&
@@ -168,6 +173,7 @@ struct weft_error *dwarf_units_open(struct module_symbols *module, const struct 
     ret->path = source->path;
     ret->splits = (struct split_source){.path = source->path, .skeletons = &ret->file};
     TRY(dwarf_file_load(&ret->file, source));
+    TRY_ALLOC(has_headroom(HEADROOM_MIB));
     TRY(dwarf_file_begin(&ret->file));
     if (!ret->file.dwarf)
         return dwarf_units_report_corrupt(module, ret);
@@ -186,6 +192,7 @@ struct weft_error *dwarf_units_open(struct module_symbols *module, const struct 
         if (!die.addr || (type != DW_UT_compile && type != DW_UT_skeleton))
             continue;
         TRY_ALLOC(vec_push(&ret->list, (struct dwarf_unit){.die = die}));
+        TRY_ALLOC(ret->list.count % UNITS_IN_HEADROOM || has_headroom(HEADROOM_MIB));
         TRY(add_ranges(&walk, &die, &ret->ranges, ret->list.count - 1));
     }
     range_index_finish(&ret->ranges);

@@ -125,10 +125,12 @@ struct weft_error *elf_file_open(const char *path, struct elf_file **ret) {
     if (file_read_at(fd, 0, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0 &&
         fstat(fd, &file->status) == 0) {
         start_libelf();
+        errno = 0;
         file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
         // This reads the file only if it could not be mapped, and lets go of the descriptor.
         if (file->elf && elf_cntl(file->elf, ELF_C_FDREAD) != 0)
             elf_end(TAKE(file->elf));
+        TRY_ALLOC(file->elf || errno != ENOMEM);
     }
     return finish_opening(&file, path, ret);
 }
@@ -141,7 +143,9 @@ struct weft_error *elf_file_adopt(void *image, size_t size, const char *name,
     TRY_ALLOC(file);
     file->image = TAKE(owned);
     start_libelf();
+    errno = 0;
     file->elf = elf_memory(file->image, size);
+    TRY_ALLOC(file->elf || errno != ENOMEM);
     return finish_opening(&file, name, ret);
 }
 

@@ -28,6 +28,7 @@ struct weft_error *otf2_library_load(struct otf2_library *library) {
     void *file = dynamic_open("libopen-trace-format2.so.10");
     file = file ? file : dynamic_open("libotf2.so.10");
     file = file ? file : dynamic_open("libotf2.so");
+    TRY_ALLOC(file || dynamic_had_room());
 #define LOCATE(field, function) {#function, &library->field},
     const struct {
         const char *name;

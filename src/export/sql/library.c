@@ -28,6 +28,7 @@ static void load(void) {
 struct weft_error *sqlite_load(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
+    TRY_ALLOC(is_loaded || dynamic_had_room());
     struct error_context context = {.remedy = "install libsqlite3-0"};
     return is_loaded ? NULL
                      : error_create(WEFT_ERROR_UNSUPPORTED, &context, "SQLite cannot be loaded");

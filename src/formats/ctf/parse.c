@@ -19,7 +19,9 @@ static void fail(struct ctf_parse *p, enum weft_error_code code, const char *for
                                     .remedy = code == WEFT_ERROR_LIMIT
                                                   ? "record without the events that need this"
                                                   : "copy the trace again after 'lttng destroy'"};
-    p->error = error_create(code, &context, "line %zu: %s", p->line, strbuf_text(&cause));
+    p->error = cause.failed
+                   ? error_no_memory()
+                   : error_create(code, &context, "line %zu: %s", p->line, strbuf_text(&cause));
 }
 
 void ctf_fail(struct ctf_parse *p, const char *format, ...) {

@@ -193,6 +193,7 @@ struct weft_error *ctf_session_open(struct ctf_session *session, const struct in
     }
     if (!session->main)
         return input_damage(folder, 0, "the metadata changed while it was being read");
+    TRY_ALLOC(!search.separate.failed);
     if (search.separate_count > 1)
         return input_has_several(folder, search.separate_count, strbuf_text(&search.separate));
     vec_sort(&session->files, compare_files);

@@ -1,6 +1,8 @@
 /// The objects of `perf stat -j`.
 #include "formats/perfstat/line.h"
 
+#include "base/headroom.h"
+
 #include <json.h>
 
 enum {
@@ -53,6 +55,7 @@ struct weft_error *stat_json_parse(struct text text, struct json_object **object
     TRY_ALLOC(copy);
     mend_decimal_commas(copy, strlen(copy));
     *object = json_tokener_parse(copy);
+    TRY_ALLOC(*object || has_headroom(1));
     *kind = LINE_OTHER;
     if (!json_object_is_type(*object, json_type_object))
         return NULL;

@@ -97,6 +97,7 @@ static struct weft_error *examine_pdb(const struct hunt *hunt, bool *accepted) {
 
 static struct weft_error *report_unreadable(const struct hunt *hunt, const char *path, int number) {
     AUTO(error_cleanup) struct weft_error *error = error_system(number, NULL, "read it");
+    TRY_ALLOC(error->code != WEFT_ERROR_NO_MEMORY);
     return module_report(hunt->module, SYMBOLS_MISSING, path, supply_traced_file, "%s",
                          error->cause);
 }
