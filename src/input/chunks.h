@@ -22,8 +22,9 @@ struct chunk {
 };
 
 struct chunk_store {
-    size_t resident;      ///< Chunks whose bytes are in memory.
-    VEC(uint8_t *) spare; ///< Buffers for reuse, which saves their page faults.
+    size_t resident;       ///< Chunks whose bytes are in memory.
+    VEC(uint8_t *) spare;  ///< Buffers for reuse, which saves their page faults.
+    uint64_t decompressed; ///< Bytes, in all of its chunks so far.
     bool has_spill;
     int spill;
     uint64_t spill_size;

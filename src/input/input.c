@@ -78,6 +78,7 @@ static struct input *inner_input(const struct input *folder, const char *name, s
     if (input) {
         input->is_member = true;
         input->archive = folder->archive;
+        input->stored_size = folder->stored_size;
     }
     return input;
 }
@@ -180,6 +181,16 @@ struct weft_error *input_damage(const struct input *input, uint64_t offset, cons
     struct weft_error *error = error_create_v(WEFT_ERROR_DAMAGED, &context, format, args);
     va_end(args);
     return error;
+}
+
+struct weft_error *input_check_expansion(const struct input *input, uint64_t size,
+                                         const struct expansion *limit) {
+    if (size >> 20 < limit->free_mib || size / limit->ratio <= input->stored_size)
+        return NULL;
+    struct error_context context = {.file = input->path, .remedy = limit->remedy};
+    return error_create(WEFT_ERROR_LIMIT, &context,
+                        "it unpacks to more than %u MiB and %u times its size", limit->free_mib,
+                        limit->ratio);
 }
 
 void input_close(struct input *input) {

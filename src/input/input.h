@@ -28,7 +28,7 @@ struct input {
     char *path;           ///< For messages, and for finding what lies beside the trace.
     int fd;               ///< -1 for a folder, and for a file in one, which each read opens anew.
     uint64_t start, size; ///< The range of `fd` that is the input.
-    uint64_t stored_size; ///< Before any unpacking.
+    uint64_t stored_size; ///< Of the whole trace that it belongs to, before any unpacking.
     uint64_t modified;    ///< Seconds since 1970; 0 if unknown.
     const char *compression;   ///< "gzip", "zstd", "xz" or NULL. Offsets count unpacked bytes.
     const char *archive;       ///< "zip" or "tar", if it is one or lies in one; else NULL.
@@ -88,6 +88,17 @@ MUST_CHECK struct weft_error *input_load(const struct input *input, uint64_t off
 /// A WEFT_ERROR_DAMAGED at an offset of the input.
 ERROR_RESULT struct weft_error *input_damage(const struct input *input, uint64_t offset,
                                              const char *format, ...) PRINTF_LIKE(3, 4);
+
+/// How far compressed bytes may expand: to `free_mib` always, and beyond that by `ratio`.
+struct expansion {
+    unsigned free_mib, ratio;
+    const char *remedy;
+};
+
+/// Fails if `size` unpacked bytes are too many for the trace's stored size. Layers of compression
+/// are all held against that one size, so that their ratios do not multiply.
+MUST_CHECK struct weft_error *input_check_expansion(const struct input *input, uint64_t size,
+                                                    const struct expansion *limit);
 
 /// What an input that is no trace looks like: "an ELF program or library".
 const char *input_describe(const struct input *input);

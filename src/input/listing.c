@@ -136,6 +136,8 @@ struct weft_error *listing_attach(struct input *input, const struct progress *pr
         if (i + 1 == listing->members.count || strcmp(members[i].name, members[i + 1].name) != 0)
             members[input->member_count++] = members[i];
     }
+    for (size_t i = 0; input->is_folder && i < input->member_count; i++)
+        input->stored_size = add_known(input->stored_size, members[i].size);
     input->members = members;
     input->is_folder = true;
     input->head_size = 0;

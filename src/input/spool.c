@@ -11,8 +11,6 @@
 
 enum {
     BLOCK_SIZE = 1 << 17,
-    FREE_EXPANSION_MIB = 256, ///< Small traces can be almost all padding.
-    MOST_EXPANSION = 500,
 };
 
 static const char *temporary_folder(void) {
@@ -45,13 +43,9 @@ struct weft_error *spool_write(int fd, const void *data, size_t size) {
 }
 
 struct weft_error *spool_check_expansion(const struct input *input, uint64_t size) {
-    if (size >> 20 < FREE_EXPANSION_MIB || size / MOST_EXPANSION <= input->stored_size)
-        return NULL;
-    struct error_context context = {.file = input->path,
-                                    .remedy = "if you trust it, unpack it yourself"};
-    return error_create(WEFT_ERROR_LIMIT, &context,
-                        "it unpacks to more than %d MiB and %d times its size", FREE_EXPANSION_MIB,
-                        MOST_EXPANSION);
+    // Small traces can be almost all padding.
+    static const struct expansion limit = {256, 500, "if you trust it, unpack it yourself"};
+    return input_check_expansion(input, size, &limit);
 }
 
 struct copy {
@@ -112,15 +106,16 @@ static struct weft_error *copy_all(struct copy *copy) {
         TRY_ALLOC(copy->unpacker = unpacker_create(codec));
     }
 
-    const char *failure = NULL;
-    while (size && !copy->unwanted && !failure) {
+    bool corrupt = false;
+    while (size && !copy->unwanted && !corrupt) {
         TRY(codec ? unpack_block(copy, size) : keep(copy, copy->packed, size));
-        failure = codec ? unpacker_failure(copy->unpacker) : NULL;
+        TRY_ALLOC(!codec || unpacker_state(copy->unpacker) != UNPACK_NO_MEMORY);
+        corrupt = codec && unpacker_state(copy->unpacker) == UNPACK_CORRUPT;
         TRY(read_block(copy, &size));
     }
-    if (codec && !copy->unwanted && (failure || !unpacker_is_complete(copy->unpacker)))
+    if (codec && !copy->unwanted && unpacker_state(copy->unpacker) != UNPACK_COMPLETE)
         input->damage = input_damage(input, input->size, "the %s data %s", input->compression,
-                                     failure ? failure : "is cut short");
+                                     corrupt ? "is corrupt" : "is cut short");
     return NULL;
 }
 

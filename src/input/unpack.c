@@ -4,11 +4,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
-// A small file must not fill the disk or take for ever. Stack dumps, the most repetitive thing
-// in real traces, shrink some hundred times.
-#define EXPANSION_ALLOWANCE ((uint64_t)1 << 30)
-#define EXPANSION_RATIO 2000
 #define XZ_MEMORY_LIMIT ((uint64_t)1 << 30)
 
 /// One call of a library, which advances `used` and `written`.
@@ -19,12 +16,6 @@ struct step {
     size_t size, written;
 };
 
-enum outcome {
-    MORE,
-    STREAM_END,
-    CORRUPT,
-};
-
 struct unpacker {
     const struct codec *codec;
     union {
@@ -32,9 +23,7 @@ struct unpacker {
         ZSTD_DStream *zstd;
         lzma_stream xz;
     };
-    uint64_t total_in, total_out;
-    enum outcome outcome;
-    const char *failure;
+    enum unpack_state state;
 };
 
 struct codec {
@@ -42,8 +31,8 @@ struct codec {
     const char *magic;
     size_t magic_size;
     bool (*start)(struct unpacker *);
-    /// After STREAM_END it goes on with the next stream: files may be concatenated.
-    enum outcome (*step)(struct unpacker *, struct step *);
+    /// After UNPACK_COMPLETE it goes on with the next stream: files may be concatenated.
+    enum unpack_state (*step)(struct unpacker *, struct step *);
     void (*stop)(struct unpacker *);
 };
 
@@ -51,8 +40,8 @@ static bool gzip_start(struct unpacker *u) {
     return inflateInit2(&u->gzip, MAX_WBITS + 16) == Z_OK; // 16 asks for the gzip wrapper.
 }
 
-static enum outcome gzip_step(struct unpacker *u, struct step *step) {
-    if (u->outcome == STREAM_END)
+static enum unpack_state gzip_step(struct unpacker *u, struct step *step) {
+    if (u->state == UNPACK_COMPLETE)
         inflateReset(&u->gzip);
     u->gzip.next_in = step->packed;
     u->gzip.avail_in = (uInt)MIN(step->packed_size, UINT32_MAX);
@@ -62,8 +51,10 @@ static enum outcome gzip_step(struct unpacker *u, struct step *step) {
     step->used = (size_t)(u->gzip.next_in - step->packed);
     step->written = (size_t)(u->gzip.next_out - step->buffer);
     if (status == Z_STREAM_END)
-        return STREAM_END;
-    return status == Z_OK || status == Z_BUF_ERROR ? MORE : CORRUPT;
+        return UNPACK_COMPLETE;
+    if (status == Z_MEM_ERROR)
+        return UNPACK_NO_MEMORY;
+    return status == Z_OK || status == Z_BUF_ERROR ? UNPACK_MORE : UNPACK_CORRUPT;
 }
 
 static void gzip_stop(struct unpacker *u) {
@@ -75,15 +66,16 @@ static bool zstd_start(struct unpacker *u) {
     return u->zstd != NULL;
 }
 
-static enum outcome zstd_step(struct unpacker *u, struct step *step) {
+static enum unpack_state zstd_step(struct unpacker *u, struct step *step) {
     ZSTD_inBuffer in = {.src = step->packed, .size = step->packed_size};
     ZSTD_outBuffer out = {.dst = step->buffer, .size = step->size};
     size_t status = ZSTD_decompressStream(u->zstd, &out, &in);
     step->used = in.pos;
     step->written = out.pos;
     if (ZSTD_isError(status))
-        return CORRUPT;
-    return status ? MORE : STREAM_END;
+        return ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation ? UNPACK_NO_MEMORY
+                                                                         : UNPACK_CORRUPT;
+    return status ? UNPACK_MORE : UNPACK_COMPLETE;
 }
 
 static void zstd_stop(struct unpacker *u) {
@@ -94,9 +86,9 @@ static bool xz_start(struct unpacker *u) {
     return lzma_stream_decoder(&u->xz, XZ_MEMORY_LIMIT, 0) == LZMA_OK;
 }
 
-static enum outcome xz_step(struct unpacker *u, struct step *step) {
-    if (u->outcome == STREAM_END && !xz_start(u))
-        return CORRUPT;
+static enum unpack_state xz_step(struct unpacker *u, struct step *step) {
+    if (u->state == UNPACK_COMPLETE && !xz_start(u))
+        return UNPACK_NO_MEMORY;
     u->xz.next_in = step->packed;
     u->xz.avail_in = step->packed_size;
     u->xz.next_out = step->buffer;
@@ -105,8 +97,10 @@ static enum outcome xz_step(struct unpacker *u, struct step *step) {
     step->used = step->packed_size - u->xz.avail_in;
     step->written = step->size - u->xz.avail_out;
     if (status == LZMA_STREAM_END)
-        return STREAM_END;
-    return status == LZMA_OK || status == LZMA_BUF_ERROR ? MORE : CORRUPT;
+        return UNPACK_COMPLETE;
+    if (status == LZMA_MEM_ERROR)
+        return UNPACK_NO_MEMORY;
+    return status == LZMA_OK || status == LZMA_BUF_ERROR ? UNPACK_MORE : UNPACK_CORRUPT;
 }
 
 static void xz_stop(struct unpacker *u) {
@@ -142,38 +136,28 @@ struct unpacker *unpacker_create(const struct codec *codec) {
 
 size_t unpacker_run(struct unpacker *u, struct cursor *packed, uint8_t *buffer, size_t size) {
     size_t written = 0;
-    while (!u->failure && written < size) {
+    while (u->state < UNPACK_CORRUPT && written < size) {
         // Zeros may pad the space after a stream.
-        while (u->outcome == STREAM_END && cursor_left(packed) && !*packed->at)
+        while (u->state == UNPACK_COMPLETE && cursor_left(packed) && !*packed->at)
             cursor_skip(packed, 1);
-        if (u->outcome == STREAM_END && !cursor_left(packed))
+        if (u->state == UNPACK_COMPLETE && !cursor_left(packed))
             break;
 
         struct step step = {.packed = packed->at,
                             .packed_size = cursor_left(packed),
                             .buffer = buffer + written,
                             .size = size - written};
-        u->outcome = u->codec->step(u, &step);
+        u->state = u->codec->step(u, &step);
         cursor_skip(packed, step.used);
         written += step.written;
-        u->total_in += step.used;
-        u->total_out += step.written;
-        if (u->outcome == CORRUPT)
-            u->failure = "is corrupt";
-        else if (u->total_out > EXPANSION_ALLOWANCE + u->total_in * EXPANSION_RATIO)
-            u->failure = "expands past the limit of 1 GiB plus 2000 times its size";
-        else if (!cursor_left(packed) && step.written < step.size)
+        if (!cursor_left(packed) && step.written < step.size)
             break;
     }
     return written;
 }
 
-const char *unpacker_failure(const struct unpacker *unpacker) {
-    return unpacker->failure;
-}
-
-bool unpacker_is_complete(const struct unpacker *unpacker) {
-    return unpacker->outcome == STREAM_END;
+enum unpack_state unpacker_state(const struct unpacker *unpacker) {
+    return unpacker->state;
 }
 
 void unpacker_destroy(struct unpacker *unpacker) {

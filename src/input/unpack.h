@@ -19,13 +19,17 @@ struct unpacker *unpacker_create(const struct codec *codec);
 
 /// Decodes from `packed` into `buffer` until one of them runs out, and returns how many bytes it
 /// wrote. A full buffer means that more may be waiting, even when `packed` is used up.
+/// It is for the caller to limit the total.
 size_t unpacker_run(struct unpacker *unpacker, struct cursor *packed, uint8_t *buffer, size_t size);
 
-/// Why decoding has stopped for good, as a clause about the data ("is corrupt"), or NULL.
-const char *unpacker_failure(const struct unpacker *unpacker);
+enum unpack_state {
+    UNPACK_MORE,
+    UNPACK_COMPLETE, ///< The bytes so far end where a stream may end.
+    UNPACK_CORRUPT,  ///< This and the next are for good.
+    UNPACK_NO_MEMORY,
+};
 
-/// Whether the bytes so far end where a stream may end.
-bool unpacker_is_complete(const struct unpacker *unpacker);
+enum unpack_state unpacker_state(const struct unpacker *unpacker);
 
 /// Accepts NULL.
 void unpacker_destroy(struct unpacker *unpacker);

@@ -124,12 +124,13 @@ static struct weft_error *read_input(const char *path, const struct weft_open_op
     builder_trace(builder)->compression = input->compression;
     TRY(set_search(builder, source, options));
     TRY(builder_damage(builder, TAKE(input->damage)));
-    TRY(format->read(source, builder));
+    builder_set_stored_size(builder, input->stored_size);
+    TRY(builder_explain(builder, format->read(source, builder)));
     if (input->archive)
         builder_trace(builder)->code.search.archive = archive_of_symbols(TAKE(input));
-    TRY(builder_settle(builder));
-    TRY(pt_load(builder, options));
-    return builder_finish(builder, ret);
+    TRY(builder_explain(builder, builder_settle(builder)));
+    TRY(builder_explain(builder, pt_load(builder, options)));
+    return builder_explain(builder, builder_finish(builder, ret));
 }
 
 struct weft_error *load_trace(const char *path, const struct weft_open_options *options,

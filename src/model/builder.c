@@ -17,6 +17,7 @@ struct weft_error *builder_create(const char *path, const struct weft_open_optio
     TRY(event_renames_check(options->event_names));
     AUTO(builder_cleanup) struct builder *b = calloc(1, sizeof *b);
     TRY_ALLOC(b && (b->trace = calloc(1, sizeof *b->trace)));
+    b->stored_size = UNKNOWN;
     b->strict = options->strict;
     b->renames = options->event_names;
     b->progress = (struct progress){options->progress, options->progress_context};
@@ -39,6 +40,7 @@ struct weft_error *builder_settle(struct builder *b) {
     b->is_settled = true;
     chains_flush(b);
     TRY_ALLOC(!b->out_of_memory);
+    TRY(check_rows(b));
     threads_finish(b);
     modules_finish(b);
     coverage_finish(b);
@@ -93,6 +95,7 @@ void builder_destroy(struct builder *b) {
     mapping_pool_free(&b->mappings);
     series_free(&b->root_stacks);
     series_free(&b->renames_used);
+    error_destroy(b->refusal);
     trace_destroy(b->trace);
     free(b);
 }
@@ -112,6 +115,7 @@ const char *builder_string(struct builder *b, struct text text) {
 
 struct weft_error *builder_progress(struct builder *b, uint64_t done, uint64_t total) {
     TRY_ALLOC(!b->out_of_memory);
+    TRY(check_rows(b));
     return progress_report(&b->progress, "reading", done, total);
 }
 

@@ -44,8 +44,16 @@ bool builder_wants(const struct builder *b, enum weft_skip part);
 /// A copy of the text that lives as long as the trace.
 const char *builder_string(struct builder *b, struct text text);
 
-/// Call this now and then. It fails if memory has run out or the user has cancelled.
+/// Call this now and then. It fails if memory has run out, the trace has passed a limit, or the
+/// user has cancelled.
 MUST_CHECK struct weft_error *builder_progress(struct builder *b, uint64_t done, uint64_t total);
+
+/// The size of the input before any unpacking, which limits how large the model may grow.
+void builder_set_stored_size(struct builder *b, uint64_t size);
+
+/// Passing a limit stops the builder as running out of memory does. Given the error with which
+/// reading or finishing has ended, or NULL, this returns the one that says what really happened.
+MUST_CHECK struct weft_error *builder_explain(struct builder *b, struct weft_error *error);
 
 /// Takes over a warning.
 MUST_CHECK struct weft_error *builder_warn(struct builder *b, struct weft_error *warning);

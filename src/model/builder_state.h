@@ -86,6 +86,10 @@ enum {
     CHAIN_BATCH_SIZE = 64,
     CHAIN_KEYS = 64,
     CPU_LIMIT = 1 << 16, ///< Larger numbers are taken as unknown.
+    FEW_COUNTERS = 256,
+    MOST_COUNTERS_IN_TRACE = 4096,
+    MOST_SOURCES = 1 << 14,
+    MOST_PAUSES = 4096,
 };
 
 /// A zeroed entry is empty.
@@ -129,6 +133,8 @@ struct builder {
     struct progress progress;
     bool strict, out_of_memory;
     bool is_settled, expect_pt;
+    struct weft_error *refusal; ///< The limit that has set `out_of_memory`, if one has.
+    uint64_t stored_size;       ///< Of the input, or UNKNOWN.
 
     VEC(struct thread_state) threads;
     VEC(struct process_state) processes;
@@ -151,6 +157,7 @@ struct builder {
     VEC(const struct unwind_rule *) rules; ///< By frame; NULL until it is first unwound.
 
     bool expect_switches;
+    size_t pauses, executions_at_pause;
     VEC(struct blind_spell) blind_spells;
     uint32_t running_on_cpu[CPU_LIMIT]; ///< The thread plus one, so that zeroed memory is none.
 
@@ -183,6 +190,16 @@ static inline bool check_error(struct builder *b, struct weft_error *error) {
     error_destroy(error);
     return check(b, succeeded);
 }
+
+/// Stops the builder, as a failed allocation does, unless there is room for one more than `count`.
+bool check_limit(struct builder *b, size_t count, size_t most, const char *what);
+
+/// The same for a trace with more than FEW_COUNTERS. Each has a place for every execution, even
+/// if the file gives it a single value.
+bool check_room_for_counts(struct builder *b);
+
+/// Compression can put millions of records into a few bytes, and each may become a row.
+MUST_CHECK struct weft_error *check_rows(const struct builder *b);
 
 ALWAYS_INLINE void put(struct builder *b, struct series *series, size_t row, uint64_t value) {
     if (UNLIKELY(!series_set(series, row, value)))

@@ -7,7 +7,8 @@
 uint32_t builder_add_counter(struct builder *b, const char *raw_name, const char *spelling) {
     uint32_t id = (uint32_t)b->trace->counters.count;
     struct counter counter = {.raw_name = raw_name, .spelling = spelling, .event = NO_ID};
-    return check(b, id < NO_ID && vec_push(&b->trace->counters, counter)) ? id : NO_ID;
+    bool has_room = check_limit(b, id, MOST_COUNTERS_IN_TRACE, "counters");
+    return has_room && check(b, vec_push(&b->trace->counters, counter)) ? id : NO_ID;
 }
 
 void builder_add_tally(struct builder *b, const struct tally *tally) {
@@ -68,6 +69,8 @@ struct gauge_view gauge_advance(struct builder *b, const struct reading *reading
 void credit_execution(struct builder *b, uint32_t execution, uint32_t counter, uint64_t delta,
                       enum quality quality) {
     if (b->out_of_memory || delta == UNKNOWN || counter == NO_ID)
+        return;
+    if (UNLIKELY(b->trace->counters.count > FEW_COUNTERS) && !check_room_for_counts(b))
         return;
     struct series *deltas = &b->trace->counters.items[counter].deltas;
     put(b, deltas, execution, add_known(series_get(deltas, execution), delta));

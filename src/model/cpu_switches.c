@@ -130,6 +130,11 @@ uint32_t builder_certain_thread(const struct builder *b, uint32_t cpu) {
 }
 
 void builder_pause(struct builder *b, uint64_t time) {
+    // Each CPU reports the same pause, and each pause takes a walk over all CPUs and threads.
+    if (b->executions_at_pause == b->trace->executions.count ||
+        !check_limit(b, b->pauses++, MOST_PAUSES, "pauses"))
+        return;
+    b->executions_at_pause = b->trace->executions.count;
     bool was_tracing = false;
     for (size_t cpu = 0; cpu < b->chains.count; cpu++) {
         struct cpu_chain *chain = &b->chains.items[cpu];

@@ -41,7 +41,8 @@ static uint32_t assign_event(struct namer *namer, const char *spelling, bool at_
     struct event event = {.common = builder_string(b, text_of(parsed.common)),
                           .scope = builder_string(b, text_of(parsed.scope)),
                           .is_clock = event_is_clock(parsed.common),
-                          .at_switch = at_switch};
+                          .at_switch = at_switch,
+                          .counter = NO_ID};
     uintptr_t kind = (uintptr_t)builder_string(b, text_of(parsed.core_kind));
     uintptr_t no_kind = (uintptr_t)builder_string(b, text_of(""));
     uint32_t variant = (uint32_t)hash_bytes(at_switch, parsed.scope, strlen(parsed.scope));
@@ -116,6 +117,10 @@ struct weft_error *events_finish(struct builder *b) {
     for (size_t i = 0; i < trace->counters.count; i++) {
         struct counter *counter = &trace->counters.items[i];
         counter->event = assign_event(&counters, counter->spelling, false);
+        TRY_ALLOC(!b->out_of_memory);
+        struct event *event = &trace->counter_events.list.items[counter->event];
+        counter->next = event->counter;
+        event->counter = (uint32_t)i;
     }
     name_events(&counters);
     return NULL;

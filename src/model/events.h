@@ -12,6 +12,7 @@ struct event {
     const char *scope;  ///< The letters of "ukh" that are counted, or "" for all.
     bool is_clock;      ///< It counts nanoseconds.
     bool at_switch;     ///< Its samples say where threads waited, not where they worked.
+    uint32_t counter;   ///< Of an event that is counted, one of its counters.
 };
 
 struct event_list {
@@ -31,6 +32,7 @@ struct counter {
     const char *raw_name; ///< As the trace spells it.
     const char *spelling; ///< The part of it that names the event.
     uint32_t event;       ///< In the trace's `counter_events`.
+    uint32_t next;        ///< Another counter of that event, or NO_ID after the last.
     struct series deltas; ///< By execution.
     bool has_gaps;        ///< Where it has no tally, it may not have been counting.
 };

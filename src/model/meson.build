@@ -10,6 +10,7 @@ library_sources += files(
   'events.c',
   'generations.c',
   'images.c',
+  'limits.c',
   'linux_state.c',
   'losses.c',
   'merger.c',

@@ -9,7 +9,8 @@ uint32_t builder_add_source(struct builder *b, const struct source *source) {
                            .at_switch = source->at_switch,
                            .from_reads = source->from_reads,
                            .weight = UNKNOWN};
-    return check(b, id < NO_ID && vec_push(&b->trace->sources, empty)) ? id : NO_ID;
+    bool has_room = check_limit(b, id, MOST_SOURCES, "sources of samples");
+    return has_room && check(b, vec_push(&b->trace->sources, empty)) ? id : NO_ID;
 }
 
 uint32_t builder_add_sample(struct builder *b, const struct sample_event *event) {

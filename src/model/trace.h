@@ -177,10 +177,10 @@ static inline struct gap execution_gap(const struct weft_trace *trace, uint32_t 
 static inline uint64_t execution_count(const struct weft_trace *trace, uint32_t execution,
                                        uint32_t event) {
     uint64_t count = UNKNOWN;
-    for (size_t i = 0; i < trace->counters.count; i++) {
-        if (trace->counters.items[i].event == event)
-            count = add_known(count, series_get(&trace->counters.items[i].deltas, execution));
-    }
+    const struct counter *counters = trace->counters.items;
+    for (uint32_t id = trace->counter_events.list.items[event].counter; id != NO_ID;
+         id = counters[id].next)
+        count = add_known(count, series_get(&counters[id].deltas, execution));
     return count;
 }
 

@@ -4,6 +4,10 @@
 
 #define THREAD_PREFIX "perf_thread_"
 
+enum {
+    MOST_COUNTERS = 256,
+};
+
 static bool is_counter(const struct ctf_member *member, bool of_thread) {
     return member->type->kind == KIND_INTEGER && starts_with(member->name, "perf_") &&
            starts_with(member->name, THREAD_PREFIX) == of_thread;
@@ -36,8 +40,9 @@ static bool is_event(const char *spelling, const char *common) {
 static bool is_taken(const struct ctf_reader *r, const char *spelling) {
     struct event_name name = event_name_parse(spelling);
     const struct counter *counters = r->trace->counters.items;
-    for (size_t i = 0; r->switches && i < ctf_count_counters(r->switches->channel, false); i++) {
-        if (i < r->trace->counters.count && is_event(counters[i].spelling, name.common))
+    size_t of_cpus = r->switches ? ctf_count_counters(r->switches->channel, false) : 0;
+    for (size_t i = 0; i < MIN(of_cpus, r->trace->counters.count); i++) {
+        if (is_event(counters[i].spelling, name.common))
             return true;
     }
     return false;
@@ -55,12 +60,19 @@ static uint32_t counter_named(struct ctf_reader *r, const char *field) {
     return id != NO_ID && map_put(&r->counter_ids, (uintptr_t)name, 0, id) ? id : NO_ID;
 }
 
-void ctf_add_counters(struct ctf_reader *r, const struct ctf_channel *channel, bool of_thread) {
+struct weft_error *ctf_add_counters(struct ctf_reader *r, const struct ctf_channel *channel,
+                                    bool of_thread) {
+    if (ctf_count_counters(channel, of_thread) > MOST_COUNTERS)
+        return error_create(
+            WEFT_ERROR_LIMIT,
+            &(struct error_context){.file = r->trace->path, .remedy = "record fewer"},
+            "a channel has more than %d counters", MOST_COUNTERS);
     const struct ctf_type *context = channel->common_context;
     for (size_t i = 0; context && i < context->member_count; i++) {
         if (is_counter(&context->members[i], of_thread))
-            counter_named(r, context->members[i].name);
+            TRY_ALLOC(counter_named(r, context->members[i].name) != NO_ID);
     }
+    return NULL;
 }
 
 struct weft_error *ctf_bind_counters(struct ctf_reader *r, struct ctf_binding *binding,

@@ -139,7 +139,7 @@ static struct weft_error *want_user_events(struct ctf_reader *r,
                                            const struct ctf_channel *channel) {
     if (!ctf_count_counters(channel, true))
         return NULL;
-    ctf_add_counters(r, channel, true);
+    TRY(ctf_add_counters(r, channel, true));
     for (size_t i = 0; i < channel->event_count; i++)
         TRY(want(r, &channel->events[i], (struct ctf_binding){EVENT_OTHER}));
     return NULL;
@@ -158,7 +158,7 @@ struct weft_error *ctf_choose_events(struct ctf_reader *r) {
     choose_switches(r);
     if (r->switches) {
         builder_expect_switches(r->builder);
-        ctf_add_counters(r, r->switches->channel, false);
+        TRY(ctf_add_counters(r, r->switches->channel, false));
     }
     AUTO(map_free) struct map done = {0};
     unsigned seen = 0;

@@ -1,11 +1,14 @@
 /// Parses the metadata of CTF 2: JSON objects, each after a record separator.
 #include "formats/ctf/parse.h"
 
+#include "base/headroom.h"
+
 #include <json.h>
 
 enum {
     FRAGMENT_MARK = 0x1e,
     DEEPEST_JSON = 4 * CTF_DEEPEST_TYPE, ///< A level of types takes three of JSON.
+    LARGEST_FRAGMENT_MIB = 1,
 };
 
 static const char *const origins[SCOPES] = {
@@ -332,6 +335,14 @@ static void read_fragment(struct ctf_parse *p, json_tokener *tokener, const char
     json_object_put(fragment);
 }
 
+/// json-c takes up to 300 bytes for each byte of text, and crashes if it cannot have them.
+static bool has_room_for(struct ctf_parse *p, size_t length) {
+    if (length >> 20 < LARGEST_FRAGMENT_MIB)
+        return ctf_check(p, has_headroom(1 + (length * 300 >> 20)));
+    ctf_fail_limit(p, "a fragment of JSON is larger than %d MiB", LARGEST_FRAGMENT_MIB);
+    return false;
+}
+
 void ctf_parse_json(struct ctf_parse *p, const char *text, size_t size) {
     json_tokener *tokener = json_tokener_new_ex(DEEPEST_JSON);
     if (!ctf_check(p, tokener != NULL))
@@ -339,7 +350,7 @@ void ctf_parse_json(struct ctf_parse *p, const char *text, size_t size) {
     for (const char *end = text + size; text < end && !p->error;) {
         const char *next = memchr(text, FRAGMENT_MARK, (size_t)(end - text));
         size_t length = (size_t)((next ? next : end) - text);
-        if (strspn(text, " \t\r\n") < length)
+        if (strspn(text, " \t\r\n") < length && has_room_for(p, length))
             read_fragment(p, tokener, text, length);
         p->line += count_lines(text, length);
         text += length + 1;

@@ -150,7 +150,8 @@ bool ctf_has_switches(const struct ctf_reader *r, const struct ctf_file *file);
 size_t ctf_count_counters(const struct ctf_channel *channel, bool of_thread);
 
 /// Adds the model's counters for those, so that they exist, in order, before any event.
-void ctf_add_counters(struct ctf_reader *r, const struct ctf_channel *channel, bool of_thread);
+MUST_CHECK struct weft_error *ctf_add_counters(struct ctf_reader *r,
+                                               const struct ctf_channel *channel, bool of_thread);
 
 MUST_CHECK struct weft_error *ctf_bind_counters(struct ctf_reader *r, struct ctf_binding *binding,
                                                 const struct ctf_layout *layout);

@@ -217,7 +217,7 @@ struct etl_reader {
     VEC(struct input *) members;
     VEC(struct log_file) files;
     uint64_t frequency, ns_per_tick; ///< The latter is 0 unless it is a whole number.
-    uint64_t bytes_done, bytes_total;
+    uint64_t bytes_done, bytes_total, bytes_unpacked;
     bool has_compressed, has_malformed;
     struct strbuf text;
 

@@ -10,6 +10,8 @@ enum {
 
 #define OWN_GAP (UNKNOWN - 1)
 
+static const struct expansion expansion = {256, 500, "record it again without compression"};
+
 struct survey {
     struct etl_reader *r;
     struct log_file *file;
@@ -176,7 +178,8 @@ static struct weft_error *keep_run(struct survey *s, struct run *run) {
 
 /// Notes the losses that no run follows.
 static void note_last_gaps(struct survey *s, bool is_short) {
-    size_t cpus = MAX(s->gaps_seen.count, MIN(s->file->cpus, UINT16_MAX));
+    // One stands for all of the CPUs that are past the last with a buffer.
+    size_t cpus = s->gaps_seen.count + (s->file->cpus > s->gaps_seen.count);
     for (size_t cpu = 0; cpu < cpus; cpu++) {
         if (is_short || (s->damaged && follows_damage(s, cpu)) ||
             series_get(&s->unmarked[0], cpu) == 1)
@@ -215,6 +218,8 @@ static struct weft_error *try_buffer(struct survey *s, uint64_t offset, uint32_t
         *flaw = "has an impossible header";
         return NULL;
     }
+    s->r->bytes_unpacked += buffer.compressed ? buffer.filled : 0;
+    TRY(input_check_expansion(s->file->input, s->r->bytes_unpacked, &expansion));
     struct cursor records;
     TRY(buffer_load(&buffer, &s->memory, &records));
     if (records.overrun)

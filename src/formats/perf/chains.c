@@ -240,11 +240,26 @@ struct weft_error *perf_defer(struct perf_reader *r, const struct sample_event *
     return NULL;
 }
 
+/// A sample in user mode has its leaf already, which the chain repeats.
+static uint32_t deferred_stack(struct perf_reader *r, uint32_t thread, const struct parts *parts,
+                               bool in_user_mode) {
+    struct chain user = parts->items[0];
+    uint32_t stack = builder_cut_stack(r->builder, parts->cut);
+    for (size_t i = user.count; i-- > in_user_mode;) {
+        uint64_t address = user.addresses[i] - (i > 0);
+        struct chain one = {MODE_USER, &address, 1, .by_frame_pointer = i == 0};
+        stack = builder_stack(r->builder, thread, &one, stack);
+    }
+    return stack;
+}
+
 /// Completes the thread's waiting samples. A thread returns to user mode between any two
 /// cookies, so the samples that have another one will never get their part.
 static struct weft_error *complete_deferred(struct perf_reader *r, uint32_t thread, uint64_t cookie,
                                             const struct parts *parts) {
     struct chains *chains = &r->chains;
+    uint32_t stacks[2] = {0}; // Any number of samples may wait for one chain.
+    bool is_made[2] = {0};
     for (uint32_t id = series_id(&chains->first_deferred, thread); id != NO_ID;) {
         struct deferred_sample waiting = chains->deferred.items[id];
         chains->deferred.items[id].next = chains->first_free;
@@ -256,15 +271,10 @@ static struct weft_error *complete_deferred(struct perf_reader *r, uint32_t thre
             continue;
         }
 
-        // A sample in user mode has its leaf already, which the chain repeats.
-        struct chain user = parts->items[0];
-        uint32_t stack = builder_cut_stack(r->builder, parts->cut);
-        for (size_t i = user.count; i-- > waiting.in_user_mode;) {
-            uint64_t address = user.addresses[i] - (i > 0);
-            struct chain one = {MODE_USER, &address, 1, .by_frame_pointer = i == 0};
-            stack = builder_stack(r->builder, thread, &one, stack);
-        }
-        builder_extend_sample(r->builder, waiting.sample, stack);
+        if (!is_made[waiting.in_user_mode])
+            stacks[waiting.in_user_mode] = deferred_stack(r, thread, parts, waiting.in_user_mode);
+        is_made[waiting.in_user_mode] = true;
+        builder_extend_sample(r->builder, waiting.sample, stacks[waiting.in_user_mode]);
     }
     TRY_ALLOC(series_set(&chains->first_deferred, thread, UNKNOWN));
     return NULL;

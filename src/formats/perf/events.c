@@ -1,7 +1,7 @@
 #include "formats/perf/events.h"
 
 enum {
-    MOST_EVENTS = 1 << 16,
+    MOST_EVENTS = 1 << 14,
 };
 
 /// Gives the next 8 bytes to a field, if the record has it.

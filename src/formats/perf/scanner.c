@@ -1,5 +1,8 @@
 #include "formats/perf/scanner.h"
 
+/// Stack dumps, the most repetitive thing in real traces, shrink some hundred times.
+static const struct expansion expansion = {1024, 2000, "record it again without -z"};
+
 /// Whether the window holds a whole record that has a sane header.
 static inline bool peek(const struct scanner *s, const struct window *window,
                         struct record *record) {
@@ -53,10 +56,13 @@ static struct weft_error *unpack_more(struct scanner *s) {
         TRY(replace_chunk(s, window, chunk));
     }
     struct chunk *chunk = window->chunk;
-    chunk->size +=
+    size_t size =
         unpacker_run(s->unpacker, &s->packed, chunk->data + chunk->size, CHUNK_SIZE - chunk->size);
+    TRY_ALLOC(unpacker_state(s->unpacker) != UNPACK_NO_MEMORY);
+    chunk->size += size;
     s->unpacking = chunk->size == CHUNK_SIZE;
-    return NULL;
+    s->store->decompressed += size;
+    return input_check_expansion(s->stream.input, s->store->decompressed, &expansion);
 }
 
 static struct weft_error *start_unpacking(struct scanner *s, struct record *record) {
@@ -128,9 +134,9 @@ struct weft_error *scanner_next(struct scanner *s, struct record *record) {
                 return NULL;
             }
             TRY(check_header(s, &s->unpacked, record));
-            if (unpacker_failure(s->unpacker))
-                return input_damage(s->stream.input, s->packed_offset, "a compressed record %s",
-                                    unpacker_failure(s->unpacker));
+            if (unpacker_state(s->unpacker) == UNPACK_CORRUPT)
+                return input_damage(s->stream.input, s->packed_offset,
+                                    "a compressed record is corrupt");
         }
         if (s->unpacking) {
             TRY(unpack_more(s));

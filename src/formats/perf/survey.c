@@ -121,8 +121,11 @@ static int compare_pairs(const void *left, const void *right) {
 
 struct weft_error *perf_survey(struct perf_reader *r) {
     AUTO(look_free) struct look look = {.reader = r};
+    uint64_t decompressed = r->store.decompressed; // Each pass has the whole allowance.
+    r->store.decompressed = 0;
     for (size_t i = 0; i < r->streams.count; i++)
         TRY(look_through(&look, &r->streams.items[i]));
+    r->store.decompressed = decompressed;
     r->survey.done = true;
     r->survey.per_task =
         !r->known_cpu_wide && !look.idle_left && (look.chain_broke || r->known_per_task);

@@ -9,7 +9,6 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
-    MOST_COUNTERS = 4096,
     LONGEST_FOLDED = 256,
     LARGEST_FILE = 1 << 30,
     SECOND_DIGITS = 9,
@@ -138,9 +137,6 @@ static struct weft_error *find_counter(struct stat_reader *r, const struct stat_
     tally->counter = map_get(&r->counters, key, repeat);
     if (tally->counter != NO_ID)
         return NULL;
-    if (r->counters.count == MOST_COUNTERS)
-        return error_create(WEFT_ERROR_LIMIT, &(struct error_context){.file = r->input->path},
-                            "there are more than %d events", MOST_COUNTERS);
     const char *name = builder_string(r->builder, line->event);
     const char *spelling = spelling_of(r, name);
     TRY_ALLOC(spelling);
