@@ -18,6 +18,7 @@ subdir('compat')
 subdir('api')
 subdir('cli')
 subdir('scripts')
+subdir('fuzz')
 
 test_support = static_library(
   'test-support',
@@ -43,3 +44,13 @@ foreach name : unit_tests
     timeout: 300,
   )
 endforeach
+
+if get_option('fuzzer')
+  executable(
+    'weft-fuzz',
+    'fuzz/libfuzzer.c',
+    link_args: '-fsanitize=fuzzer',
+    link_with: test_support,
+    dependencies: [weft_internal_dep, cmocka, libipt],
+  )
+endif

@@ -1,1 +1,2 @@
 unit_tests += ['api/api', 'api/library']
+unit_tests += ['api/parallel']

@@ -28,3 +28,4 @@ unit_tests += [
 unit_tests += ['formats/perfstat']
 unit_tests += ['formats/pmclog_layouts', 'formats/pmclog_maps', 'formats/pmclog_threads']
 unit_tests += ['formats/pt_writer']
+unit_tests += ['formats/agreement']

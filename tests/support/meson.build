@@ -15,3 +15,5 @@ else
   support_sources += files('pt_writer_absent.c')
 endif
 support_sources += files('exports.c')
+support_sources += files('random_schedule.c')
+support_sources += files('modules_example.c')

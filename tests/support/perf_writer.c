@@ -21,6 +21,7 @@ void pw_free_all(void) {
         pw_buffer_free(&w->whole);
         strbuf_free(&w->pending);
         ZSTD_freeCStream(w->stream);
+        free(w->events);
         free(w);
     }
 }
@@ -48,7 +49,9 @@ struct pw *pw_create(struct pw_options options) {
 }
 
 void pw_add_event(struct pw *w, struct pw_event event) {
-    assert_true(!w->data_offset && w->event_count < COUNT_OF(w->events));
+    assert_false(w->data_offset);
+    if (w->event_count == w->event_capacity)
+        assert_true(vec_grow(&w->events, &w->event_capacity, w->event_count + 1, sizeof event));
     event.sample_type = event.sample_type ? event.sample_type : PW_BASIC;
     event.period = event.period || event.counting ? event.period : 1;
     w->events[w->event_count++] = event;

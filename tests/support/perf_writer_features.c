@@ -71,7 +71,7 @@ void pw_describe_events(struct pw *w) {
         groups += w->events[i].members != 0;
     if (claim(w, PW_HAS_CPU_COUNT))
         pw_words(&w->features[PW_HAS_CPU_COUNT], WORDS(pw_pair(w, PW_CPUS, PW_CPUS)));
-    if (w->events[0].name && claim(w, PW_HAS_EVENT_NAMES))
+    if (w->event_count && w->events[0].name && claim(w, PW_HAS_EVENT_NAMES))
         describe_names(w, &w->features[PW_HAS_EVENT_NAMES]);
     if (groups && claim(w, PW_HAS_GROUPS))
         describe_groups(w, &w->features[PW_HAS_GROUPS], groups);

@@ -14,8 +14,8 @@ struct pw_buffer {
 
 struct pw {
     struct pw_options options;
-    struct pw_event events[16];
-    size_t event_count;
+    struct pw_event *events;
+    size_t event_count, event_capacity;
     struct pw_buffer features[PW_FEATURES];
     bool has_feature[PW_FEATURES];
     unsigned sched_padding;

@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 #include "base/file.h"
-#include "base/strbuf.h"
 #include "support/test.h"
 
 #include <ftw.h>
@@ -19,12 +18,16 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+void scratch_remove(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 static void remove_folder(void) {
-    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    scratch_remove(folder);
     arena_free(&strings);
 }
 
-static const char *scratch_folder(void) {
+const char *scratch_folder(void) {
     if (!folder) {
         const char *parent = getenv("TMPDIR");
         folder = arena_printf(&strings, "%s/weft-test-XXXXXX", parent ? parent : "/tmp");
@@ -57,6 +60,13 @@ const char *scratch_write(const char *name, const void *data, size_t size) {
     assert_int_equal(size ? fwrite(data, 1, size, file) : 0, size);
     assert_int_equal(fclose(file), 0);
     return path;
+}
+
+void append_file(struct strbuf *bytes, const char *path) {
+    AUTO_FREE char *data = NULL;
+    size_t size = 0;
+    assert_ok(file_read_all(path, 1 << 30, &data, &size));
+    strbuf_add_bytes(bytes, data, size);
 }
 
 static const char *collect(const char *name) {

@@ -1,13 +1,21 @@
 /// A private folder for one test program. It is removed, and its strings freed, at exit.
 #pragma once
 
-#include "base/base.h"
+#include "base/strbuf.h"
+
+const char *scratch_folder(void);
 
 /// The path of a name inside the folder. Folders on the way are made.
 PRINTF_LIKE(1, 2) const char *scratch_path(const char *format, ...);
 
 /// Writes a file there and returns its path.
 const char *scratch_write(const char *name, const void *data, size_t size);
+
+/// Appends the bytes of a file to `bytes`.
+void append_file(struct strbuf *bytes, const char *path);
+
+/// Removes a file, or a folder with all that it holds.
+void scratch_remove(const char *path);
 
 struct shell_result {
     int status;

@@ -10,6 +10,14 @@
 
 #include "base/error.h"
 
+#if defined(__SANITIZE_ADDRESS__)
+#define UNDER_ADDRESS_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define UNDER_ADDRESS_SANITIZER
+#endif
+#endif
+
 /// Fails with the error's own message if `call` returns one.
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
