@@ -53,9 +53,21 @@ static struct weft_error *list_measures(struct stack_sums *sums, const struct sa
     return NULL;
 }
 
+static struct weft_error *check_for_samples(const struct export_job *job) {
+    const struct weft_trace *trace = job->trace;
+    AUTO(error_cleanup) struct weft_error *lack = need_profile(trace, job->options);
+    if (!lack || !lack->remedy || !trace->executions.previous.count)
+        return TAKE(lack);
+    AUTO(strbuf_free) struct strbuf remedy = {0};
+    strbuf_printf(&remedy, "export its waits with --waits, or %s", lack->remedy);
+    return error_create(lack->code,
+                        &(struct error_context){.file = lack->file, .remedy = remedy.data}, "%s",
+                        lack->cause);
+}
+
 static struct weft_error *add_samples(struct adder *adder, enum walk_scope scope) {
     struct export_job *job = adder->job;
-    TRY(need_profile(job->trace, job->options));
+    TRY(check_for_samples(job));
     AUTO(sample_walk_free) struct sample_walk walk = {0};
     TRY(sample_walk_init(&walk, job, scope));
     AUTO_FREE size_t *counts = array_new(walk.events.count, sizeof *counts);

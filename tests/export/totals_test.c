@@ -116,6 +116,9 @@ TEST(an_lttng_trace_is_exported_as_executions_and_waits) {
     assert_decoded("CPUs/CPU 0", "0,300,t7 (7) | 300,350,t8 (8) | 350,400,t7 (7)");
     write_export_with(trace, "folded", EXPORT_OPTIONS(.waits = true));
     assert_decoded("stacks weight", "t7;[unknown],50");
+    AUTO(error_cleanup)
+    struct weft_error *err = weft_export(trace, "folded", scratch_path("none"), NULL);
+    assert_problem(err, WEFT_ERROR_NO_DATA, "no samples; export its waits with --waits, or ");
 }
 
 TEST(the_counts_of_perf_stat_are_exported_where_there_is_a_time_line) {
