@@ -12,6 +12,7 @@
 
 enum {
     NS_PER_MS = 1000000,
+    END_MARGIN_NS = 1000, ///< Enough to survive the rounding of times to doubles.
 };
 
 enum category {
@@ -202,7 +203,8 @@ static void write_meta(struct firefox *f) {
     add_milliseconds(f, ",\"interval\":", interval_ns(f));
     if (f->timeline.start < f->timeline.end) {
         add_time(f, ",\"profilingStartTime\":", f->timeline.start);
-        add_time(f, ",\"profilingEndTime\":", f->timeline.end);
+        // The profiler leaves out a sample that is at the very end.
+        add_time(f, ",\"profilingEndTime\":", add_known(f->timeline.end, END_MARGIN_NS));
     }
     add_cell(f, ",\"product\":", cell_text(strbuf_text(&product)));
     add_if_known(f, ",\"oscpu\":", cell_text(machine->system));

@@ -20,6 +20,8 @@ def read(data: bytes) -> Contents:
     for thread in profile["threads"]:
         contents.note("threads", *(thread[key] for key in ("pid", "processName", "tid", "name")))
         _read_samples(contents, thread, meta["categories"])
+        end = meta.get("profilingEndTime", Decimal("inf"))
+        assert all(sample["time"] < end for sample in _rows(thread["samples"])), "none is cut off"
         for marker in _rows(thread["markers"]):
             details = marker["data"]
             kind = details.pop("type")
