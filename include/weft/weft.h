@@ -77,12 +77,13 @@ WEFT_API void weft_error_destroy(struct weft_error *error);
 /// A recording of any supported format, read into one model.
 struct weft_trace;
 
-/// Parts of a trace that need not be loaded. Their columns are then null.
+/// Parts of a trace that need not be loaded. Their columns may then be null.
 enum weft_skip {
-    WEFT_SKIP_STACKS = 1 << 0, ///< Call chains: each sample keeps its own address alone.
-    WEFT_SKIP_NAMES = 1 << 1,  ///< Function names, and so source lines too.
-    WEFT_SKIP_LINES = 1 << 2,  ///< Source lines and inlined functions.
-    WEFT_SKIP_CODE = 1 << 3,   ///< Addresses and modules, and so all of the above.
+    WEFT_SKIP_STACKS = 1 << 0,       ///< Call chains: each sample keeps its own address alone.
+    WEFT_SKIP_NAMES = 1 << 1,        ///< Function names, and so source lines too.
+    WEFT_SKIP_LINES = 1 << 2,        ///< Source lines and inlined functions.
+    WEFT_SKIP_CODE = 1 << 3,         ///< Addresses and modules, and so all of the above.
+    WEFT_SKIP_SAMPLE_TIMES = 1 << 4, ///< The time, CPU and execution of each sample, and its code.
 };
 
 /// Reports that `done` of `total` units of `stage` are finished. It is called from the thread

@@ -16,6 +16,12 @@ static bool may_use(const struct weft_table_options *options, const char *word) 
     return !options->columns || mentions(options, word) || (options->metrics && *options->metrics);
 }
 
+static unsigned skip_for_threads(const struct weft_table_options *options) {
+    bool splits_threads = options->time || options->during || options->cpu ||
+                          (options->by && strstr(options->by, "cpu"));
+    return WEFT_SKIP_CODE | (splits_threads ? 0U : WEFT_SKIP_SAMPLE_TIMES);
+}
+
 static unsigned skip_for_samples(const struct weft_table_options *options) {
     if (may_use(options, "stack"))
         return 0;
@@ -40,7 +46,7 @@ static const struct analysis {
     unsigned skip;
     unsigned (*skip_for)(const struct weft_table_options *options); ///< In place of `skip`.
 } analyses[] = {
-    {"threads", threads_table, NULL, WEFT_SKIP_CODE},
+    {"threads", threads_table, NULL, .skip_for = skip_for_threads},
     {"executions", executions_table, need_executions, WEFT_SKIP_CODE},
     {"migrations", migrations_table, need_cpus, WEFT_SKIP_CODE},
     {"waits", waits_table, need_executions},

@@ -7,6 +7,8 @@ enum {
 
 /// What one skipped part implies about the others.
 static unsigned complete_skip(unsigned skip) {
+    if (skip & WEFT_SKIP_SAMPLE_TIMES)
+        skip |= WEFT_SKIP_CODE;
     if (skip & WEFT_SKIP_CODE)
         skip |= WEFT_SKIP_STACKS | WEFT_SKIP_NAMES;
     return skip & WEFT_SKIP_NAMES ? skip | WEFT_SKIP_LINES : skip;

@@ -18,12 +18,14 @@ uint32_t builder_add_sample(struct builder *b, const struct sample_event *event)
     if (!check(b, samples->count < NO_ID))
         return NO_ID;
     uint32_t id = (uint32_t)samples->count++;
-    put(b, &samples->time, id, event->time);
-    put(b, &samples->cpu, id, widen_id(event->cpu));
+    if (!(b->trace->skipped & WEFT_SKIP_SAMPLE_TIMES)) {
+        put(b, &samples->time, id, event->time);
+        put(b, &samples->cpu, id, widen_id(event->cpu));
+        put(b, &samples->weight_in_execution, id, event->weight_in_execution);
+    }
     put(b, &samples->thread, id, event->thread);
     put(b, &samples->source, id, event->source);
     put(b, &samples->weight, id, event->weight);
-    put(b, &samples->weight_in_execution, id, event->weight_in_execution);
     put(b, &samples->flags, id,
         event->mode | (event->has_chain ? SAMPLE_HAS_CHAIN : 0U) |
             (event->by_frame_pointer ? SAMPLE_BY_FRAME_POINTER : 0U));
@@ -124,6 +126,8 @@ static struct weft_error *bind_executions(struct builder *b) {
 }
 
 struct weft_error *samples_finish(struct builder *b) {
+    if (!b->trace->samples.time.count)
+        return NULL;
     TRY(sort_samples(&b->trace->samples));
     return bind_executions(b);
 }

@@ -151,6 +151,8 @@ TEST(skipped_parts_are_null_and_the_rest_is_the_same) {
                 "100,0x2010,parse", .limit = 1);
     assert_rows(open_trace(path, .skip = WEFT_SKIP_CODE), "samples", "weight,address,function",
                 "100,-,-", .limit = 1);
+    assert_rows(open_trace(path, .skip = WEFT_SKIP_SAMPLE_TIMES), "samples",
+                "weight,time_ns,cpu,function", "100,-,-,-", .limit = 1);
     assert_rows(open_trace(path, .skip = WEFT_SKIP_CODE), "sources", "samples,stacks", "7,7",
                 .where = "event == 'cycles'");
 }

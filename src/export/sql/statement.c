@@ -203,7 +203,7 @@ unsigned sql_skip(const char *text) {
 
     // Each bit here also implies those that it covers, so that tables can agree on the lesser one.
     const unsigned no_code = WEFT_SKIP_CODE | WEFT_SKIP_STACKS | WEFT_SKIP_NAMES | WEFT_SKIP_LINES;
-    unsigned common = statement.uses.count ? ~0U : WEFT_SKIP_CODE;
+    unsigned common = no_code;
     for (size_t i = 0; i < statement.uses.count; i++) {
         const struct table_use *use = &statement.uses.items[i];
         struct weft_table_options options = {.columns = uses_any ? NULL : words};
