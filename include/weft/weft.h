@@ -156,11 +156,19 @@ struct weft_table_options {
     const char *function; ///< "callers", "annotate": a function's name, or a part of it.
     bool self;            ///< "report": leave out the totals.
     bool inverted;        ///< "tree": start from the leaves.
-    uint64_t depth;       ///< "tree": most levels; 0 is all.
+    uint64_t depth;       ///< "tree", "calls": most levels; 0 is all.
     bool instructions;    ///< "annotate": list instructions instead of source lines (--asm).
     const char *model;    ///< Wherever there are top-down shares: the CPU's model, or a list.
     const char *interval; ///< "topdown": a row for each slice of this length, as in "100ms".
     unsigned level;       ///< "topdown": 2 also shows the children of each share.
+
+    // For "instructions". They hold for each thread.
+    bool forwards;    ///< Oldest first; the default is newest first.
+    bool events;      ///< Add the events to the instructions and errors.
+    bool only_events; ///< Add them, and leave the instructions out.
+    const char *id;   ///< The item to start at, in decimal or with "0x".
+    uint64_t skip;    ///< Items of any kind to pass over first.
+    uint64_t count;   ///< Most instructions; 0 is all.
 
     weft_progress_fn *progress;
     void *progress_context;

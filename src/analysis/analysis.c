@@ -58,6 +58,8 @@ static const struct analysis {
     {"callers", callers_table, need_profile},
     {"annotate", annotate_table, need_profile},
     {"topdown", topdown_table, need_topdown, .skip_for = topdown_skip},
+    {"instructions", instructions_table, need_pt, WEFT_SKIP_STACKS},
+    {"calls", calls_table, need_pt, WEFT_SKIP_STACKS},
     {"machine", machine_table, NULL, WEFT_SKIP_CODE},
     {"sources", sources_table, NULL, WEFT_SKIP_CODE},
     {"counters", counters_table, NULL, WEFT_SKIP_CODE},

@@ -51,3 +51,4 @@ library_sources += files(
   'wait_sites.c',
   'waits.c',
 )
+library_sources += files('call_walk.c', 'calls.c', 'instructions.c', 'traced_code.c', 'traced_items.c')

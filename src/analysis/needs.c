@@ -1,5 +1,6 @@
 /// What a trace must hold for each kind of question, and how to record it.
 #include "analysis/tables.h"
+#include "pt/pt.h"
 
 static struct weft_error *lacks(const struct weft_trace *trace, const char *cause,
                                 const char *remedy) {
@@ -50,4 +51,10 @@ struct weft_error *need_profile(const struct weft_trace *trace,
     TRY_ALLOC(remedy);
     return lacks(trace, "the only samples were taken at context switches, where threads waited",
                  remedy);
+}
+
+struct weft_error *need_pt(const struct weft_trace *trace,
+                           const struct weft_table_options *options) {
+    (void)options;
+    return pt_require(trace);
 }

@@ -3,6 +3,7 @@
 #include "analysis/sections.h"
 #include "analysis/trust.h"
 #include "base/strbuf.h"
+#include "pt/pt.h"
 
 enum {
     THREAD_ROWS = 6,
@@ -118,6 +119,10 @@ static struct weft_error *suggest_next(const struct summary *summary) {
         TRY(suggest(summary, "callers", function.text, "", "who calls it"));
     else if (has_stacks)
         TRY(suggest(summary, "tree", NULL, "", "the call tree"));
+    if (pt_thread_at(trace, 0)) {
+        TRY(suggest(summary, "calls", NULL, "", "each traced call"));
+        TRY(suggest(summary, "instructions", NULL, "", "each thread's last instructions"));
+    }
     if (summary->waits)
         TRY(suggest(summary, "waits", NULL, "", "why threads waited"));
     if (trace->executions.count)

@@ -13,7 +13,7 @@ MUST_CHECK table_maker threads_table, executions_table, samples_table, waits_tab
     migrations_table;
 MUST_CHECK table_maker report_table, tree_table, callers_table, annotate_table;
 MUST_CHECK table_maker machine_table, sources_table, counters_table, losses_table, modules_table;
-MUST_CHECK table_maker topdown_table;
+MUST_CHECK table_maker topdown_table, instructions_table, calls_table;
 MUST_CHECK table_maker stacks_table, frames_table;
 
 /// The bits of enum weft_skip for that table.
@@ -23,4 +23,4 @@ unsigned topdown_skip(const struct weft_table_options *options);
 typedef struct weft_error *table_need(const struct weft_trace *trace,
                                       const struct weft_table_options *options);
 
-MUST_CHECK table_need need_executions, need_cpus, need_samples, need_profile, need_topdown;
+MUST_CHECK table_need need_executions, need_cpus, need_samples, need_profile, need_topdown, need_pt;

@@ -7,7 +7,8 @@ const struct command *const commands[] = {
     &executions_command, &waits_command,    &samples_command,
     &report_command,     &tree_command,     &callers_command,
     &topdown_command,    &diff_command,     &query_command,
-    &export_command,     &annotate_command, &record_command,
+    &export_command,     &annotate_command, &instructions_command,
+    &calls_command,      &bundle_command,   &record_command,
     &events_command,     &pmcstat_command,  NULL,
 };
 

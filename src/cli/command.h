@@ -75,6 +75,7 @@ struct command {
 /// In the order of the help, and then NULL.
 extern const struct command *const commands[];
 
+extern const struct command instructions_command, calls_command, bundle_command;
 extern const struct command record_command, events_command, pmcstat_command;
 extern const struct command query_command;
 extern const struct command summary_command, info_command, threads_command, executions_command,

@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include "analysis/analysis.h"
+#include "cli/options.h"
 #include "cli/query.h"
 #include "cli/terminal.h"
 #include "table/wrap.h"
@@ -63,11 +64,12 @@ static void add_examples(struct help *help, const struct example *examples) {
         add_entry(help, examples->line, examples->purpose, EXAMPLE_INDENT);
 }
 
-static void add_options(struct help *help, const struct option_group *group) {
+static void add_options(struct help *help, const struct command *command,
+                        const struct option_group *group) {
     add_heading(help, group->title);
     for (const struct cli_option *option = group->options; option->name; option++) {
         AUTO(strbuf_free) struct strbuf term = {0};
-        if (option->letter)
+        if (option->letter && options_by_letter(command, option->letter) == option)
             strbuf_printf(&term, "-%c, ", option->letter);
         strbuf_add(&term, option->name);
         if (option->value)
@@ -94,7 +96,7 @@ static struct weft_error *add_command(struct help *help, const struct command *c
     add_paragraph(help, command->description);
     add_examples(help, command->examples);
     for (const struct option_group *const *group = command->groups; *group; group++)
-        add_options(help, *group);
+        add_options(help, command, *group);
     return command->table ? add_columns(help, command->table) : NULL;
 }
 

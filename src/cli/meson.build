@@ -1,12 +1,15 @@
 program_sources += files(
   'command.c',
   'commands/annotate.c',
+  'commands/bundle.c',
   'commands/callers.c',
+  'commands/calls.c',
   'commands/diff.c',
   'commands/events.c',
   'commands/executions.c',
   'commands/export.c',
   'commands/info.c',
+  'commands/instructions.c',
   'commands/query.c',
   'commands/record.c',
   'commands/report.c',
@@ -16,6 +19,7 @@ program_sources += files(
   'commands/topdown.c',
   'commands/tree.c',
   'commands/waits.c',
+  'exporting.c',
   'help.c',
   'interrupt.c',
   'main.c',
@@ -25,5 +29,6 @@ program_sources += files(
   'query.c',
   'query_options.c',
   'terminal.c',
+  'traced.c',
 )
 program_sources += files('commands/pmcstat.c', 'pmcstat_flags.c')

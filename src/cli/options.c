@@ -26,8 +26,17 @@ static bool is_spelled(const char *name, const char *text, size_t length) {
     return strlen(name) == length && strncmp(name, text, length) == 0;
 }
 
+const struct cli_option *options_by_letter(const struct command *command, char letter) {
+    for (const struct option_group *const *group = command->groups; *group; group++) {
+        for (const struct cli_option *option = (*group)->options; option->name; option++) {
+            if (option->letter == letter)
+                return option;
+        }
+    }
+    return NULL;
+}
+
 static const struct cli_option *find_option(const struct command *command, struct flag flag) {
-    const struct cli_option *by_letter = NULL;
     if (command->own_syntax)
         return NULL;
     for (const struct option_group *const *group = command->groups; *group; group++) {
@@ -36,11 +45,9 @@ static const struct cli_option *find_option(const struct command *command, struc
                 return option;
             if (is_spelled(option->name + 1, flag.word, strcspn(flag.word, "=")))
                 return NULL; // "-output" lacks a dash; it is not "-o utput".
-            if (option->letter == flag.word[1])
-                by_letter = option;
         }
     }
-    return by_letter;
+    return options_by_letter(command, flag.word[1]);
 }
 
 ERROR_RESULT static struct weft_error *see_help(struct invocation *invocation, const char *cause,
@@ -146,6 +153,14 @@ static struct weft_error *store(struct invocation *invocation, const struct cli_
 static struct weft_error *take_option(struct invocation *invocation, char *const **words) {
     struct flag flag = split_flag(**words);
     const struct cli_option *option = find_option(invocation->command, flag);
+    while (option && option->kind == OPTION_SWITCH && flag.length == 2 && flag.value &&
+           options_by_letter(invocation->command, flag.word[2])) { // As in "-fc5".
+        TRY(store(invocation, option, ""));
+        const char *rest = arena_printf(&invocation->arena, "-%s", flag.word + 2);
+        TRY_ALLOC(rest);
+        flag = split_flag(rest);
+        option = options_by_letter(invocation->command, rest[1]);
+    }
     if (!option)
         return unknown_option(invocation, flag);
     if (!option->value) {

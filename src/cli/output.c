@@ -39,10 +39,15 @@ static enum output_format format_by_ending(const char *path) {
     return OUTPUT_TEXT;
 }
 
+struct weft_error *output_choose_format(const char *path, const char *format,
+                                        enum output_format *ret) {
+    *ret = format_by_ending(path);
+    return format ? output_format_parse(format, ret) : NULL;
+}
+
 struct weft_error *output_open(struct output *output, const char *path, const char *format) {
-    *output = (struct output){.style.format = format_by_ending(path), .file = stdout};
-    if (format)
-        TRY(output_format_parse(format, &output->style.format));
+    *output = (struct output){.file = stdout};
+    TRY(output_choose_format(path, format, &output->style.format));
     if (!is_standard(path)) {
         TRY(outfile_open(&output->outfile, path));
         interrupt_remove_file(output->outfile.temporary);

@@ -14,8 +14,12 @@ struct output {
 /// Fails if writing to `path`, which may be NULL, would destroy all or part of `trace`.
 MUST_CHECK struct weft_error *output_protect(const char *path, const char *trace);
 
-/// Prepares to write to `path`, or to standard output if that is NULL or "-". With no `format`,
-/// the path's ending chooses one, or else it is text. The caller closes `output`, also on failure.
+/// With no `format`, the path's ending chooses one, or else it is text. Either may be NULL.
+MUST_CHECK struct weft_error *output_choose_format(const char *path, const char *format,
+                                                   enum output_format *ret);
+
+/// Prepares to write to `path`, or to standard output if that is NULL or "-", in that format.
+/// The caller closes `output`, also on failure.
 MUST_CHECK struct weft_error *output_open(struct output *output, const char *path,
                                           const char *format);
 

@@ -157,3 +157,11 @@ struct weft_error *query_document(struct invocation *invocation, document_maker 
         warn_of_table(&query, document.sections.items[i].table);
     return output_finish(output, document_write(&document, &output->style, output->file));
 }
+
+struct weft_error *query_write(struct invocation *invocation, result_writer *write,
+                               const void *context) {
+    AUTO(query_free) struct query query = {0};
+    TRY(prepare(&query, invocation));
+    TRY(load(&query, invocation));
+    return output_finish(&query.output, write(query.trace, invocation, query.output.file, context));
+}

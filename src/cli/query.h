@@ -71,3 +71,11 @@ typedef struct weft_error *document_maker(const struct weft_trace *trace,
 
 /// Likewise, writes the document that `make` gives.
 MUST_CHECK struct weft_error *query_document(struct invocation *invocation, document_maker *make);
+
+typedef struct weft_error *result_writer(const struct weft_trace *trace,
+                                         const struct invocation *invocation, FILE *file,
+                                         const void *context);
+
+/// Likewise, for a result with a layout of its own.
+MUST_CHECK struct weft_error *query_write(struct invocation *invocation, result_writer *write,
+                                          const void *context);

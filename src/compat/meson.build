@@ -7,3 +7,4 @@ library_sources += files(
   'pmcstat/listing.c',
   'pmcstat/profile.c',
 )
+library_sources += files('lldb/calls.c', 'lldb/dump.c', 'lldb/info.c', 'lldb/instructions.c')

@@ -5,6 +5,7 @@ library_sources += files('callgrind.c', 'firefox.c', 'folded.c', 'pprof.c')
 
 library_sources += files('catalog.c')
 
+subdir('bundle')
 subdir('otf2')
 subdir('perfetto')
 subdir('parquet')

@@ -14,7 +14,6 @@ struct findings {
 
 struct naming {
     struct weft_trace *trace;
-    bool no_inline;
     struct findings *findings; ///< By module.
     struct map files;          ///< Numbers the (source file, module) pairs.
     struct map functions;      ///< (name, number of that pair) to function.
@@ -72,7 +71,7 @@ static struct weft_error *search_frames(const struct naming *naming, struct modu
         struct code_places places;
         TRY(symbols_find_generation(module->symbols, frame->offset, frame->generation, lines,
                                     &places));
-        if (naming->no_inline)
+        if (naming->trace->folds_inlined)
             fold_inlines(&places);
         TRY_ALLOC(vec_push(&findings->depths, (uint8_t)places.count));
         for (size_t j = 0; j < places.count; j++)
@@ -174,7 +173,8 @@ static void count_module_samples(struct weft_trace *trace) {
 
 struct weft_error *name_frames(struct weft_trace *trace, const struct weft_open_options *options) {
     struct code *code = &trace->code;
-    AUTO(naming_free) struct naming naming = {.trace = trace, .no_inline = options->no_inline};
+    AUTO(naming_free) struct naming naming = {.trace = trace};
+    trace->folds_inlined = options->no_inline;
     TRY_ALLOC(naming.findings = array_new(code->modules.count, sizeof *naming.findings));
     for (uint32_t id = 0; id < code->frames.count && !(trace->skipped & WEFT_SKIP_NAMES); id++) {
         uint32_t module = code->frames.items[id].module;

@@ -107,6 +107,7 @@ struct weft_trace {
     uint64_t start, end;     ///< The times of the first and last event.
     bool guesses_wakers; ///< A waker may be only the thread that an untraced interrupt landed on.
     unsigned skipped;    ///< Bits of enum weft_skip: what was not loaded.
+    bool folds_inlined;  ///< Inlined code counts as the function that holds it.
 
     VEC(struct process) processes;
     bool has_target; ///< Among them.

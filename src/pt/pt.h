@@ -36,10 +36,11 @@ struct pt_thread {
     uint32_t thread; ///< In the model.
     uint64_t items, instructions;
     uint64_t events[PT_EVENT_KINDS], errors[PT_ERROR_KINDS];
-    uint64_t executions; ///< Its continuous executions, with or without instructions.
-    uint64_t psb_blocks; ///< In which it has items.
-    uint64_t raw_bytes;  ///< Of its own streams; 0 in a per-CPU trace.
-    uint64_t memory;     ///< Bytes kept for it: its checkpoints, and the packets that they cover.
+    uint64_t executions;   ///< Its continuous executions, with or without instructions.
+    uint64_t psb_blocks;   ///< In which it has items.
+    uint64_t raw_bytes;    ///< Of its own streams; 0 in a per-CPU trace.
+    uint64_t memory;       ///< Bytes kept for it: its checkpoints, and the packets that they cover.
+    uint64_t packet_bytes; ///< Those packets alone.
     size_t first_segment, segment_count; ///< For the cursor.
 };
 

@@ -125,6 +125,7 @@ static void number_items(struct pt_index *index, const struct series *indexes) {
             thread->events[kind] += segment->events[kind];
         for (size_t kind = 0; kind < PT_ERROR_KINDS; kind++)
             thread->errors[kind] += segment->errors[kind];
+        thread->packet_bytes += segment->size;
         thread->memory +=
             sizeof *segment + segment->size + segment->start.return_count * sizeof(uint64_t);
     }

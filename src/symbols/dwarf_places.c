@@ -122,6 +122,7 @@ static struct weft_error *find_line(struct dwarf_places *dwarf, struct dwarf_uni
     if (!row || dwarf_lineno(row, &number) != 0)
         return NULL;
     place->line = (uint32_t)MAX(number, 0);
+    place->column = dwarf_linecol(row, &number) == 0 ? (uint32_t)MAX(number, 0) : 0;
     return file_path(dwarf, &unit->die, dwarf_linesrc(row, NULL, NULL), &place->file);
 }
 
@@ -130,6 +131,7 @@ static struct weft_error *find_call_site(struct dwarf_places *dwarf, struct dwar
     Dwarf_Attribute attribute;
     uint64_t line = die_number(call, DW_AT_call_line);
     place->line = line <= UINT32_MAX ? (uint32_t)line : 0;
+    place->column = 0;
     return numbered_file(dwarf, unit, dwarf_attr(call, DW_AT_call_file, &attribute), &place->file);
 }
 
@@ -144,9 +146,11 @@ static struct weft_error *find_places(struct dwarf_places *dwarf, uint64_t addre
     TRY(find_line(dwarf, unit, address, &place));
 
     size_t count = 0;
-    for (uint32_t id = range_index_find(&unit->scope_ranges, address, NO_ID); id != NO_ID;) {
+    uint64_t start = 0;
+    for (uint32_t id = range_index_find_last(&unit->scope_ranges, address, &start); id != NO_ID;) {
         struct dwarf_scope *scope = &unit->scopes.items[id];
         TRY(name_scope(dwarf, unit, scope));
+        place.call = id;
         id = scope->caller;
         if (id == NO_ID) {
             outermost.function = outermost.function ? outermost.function : scope->function;
@@ -162,6 +166,8 @@ static struct weft_error *find_places(struct dwarf_places *dwarf, uint64_t addre
     }
     outermost.file = place.file;
     outermost.line = place.line;
+    outermost.column = place.column;
+    places->into_call = address - start;
     places->items[count] = outermost;
     places->count = outermost.function ? count + 1 : 0;
     return NULL;

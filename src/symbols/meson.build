@@ -63,6 +63,7 @@ endif
 zydis = get_option('zydis')
 if cc.has_header_symbol('Zydis/Zydis.h', 'ZydisDecoderDecodeFull', required: zydis)
   library_dependencies += declare_dependency(compile_args: '-DWEFT_HAVE_ZYDIS')
+  library_sources += files('x86_att.c')
 endif
 
 libdeflate = dependency('libdeflate', required: get_option('libdeflate'))

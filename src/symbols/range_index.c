@@ -30,6 +30,7 @@ void range_index_finish(struct range_index *index) {
 struct query {
     uint64_t address;
     uint32_t limit, best;
+    uint64_t best_start;
 };
 
 static bool is_better(const struct query *query, uint32_t id) {
@@ -46,8 +47,10 @@ static void search(const struct indexed_range *ranges, size_t low, size_t high,
         if (root->reach <= query->address)
             return;
         if (root->start <= query->address) {
-            if (query->address < root->end && is_better(query, root->id))
+            if (query->address < root->end && is_better(query, root->id)) {
                 query->best = root->id;
+                query->best_start = root->start;
+            }
             search(ranges, middle + 1, high, query);
         }
         high = middle;
@@ -57,6 +60,13 @@ static void search(const struct indexed_range *ranges, size_t low, size_t high,
 uint32_t range_index_find(const struct range_index *index, uint64_t address, uint32_t limit) {
     struct query query = {.address = address, .limit = limit, .best = NO_ID};
     search(index->ranges.items, 0, index->ranges.count, &query);
+    return query.best;
+}
+
+uint32_t range_index_find_last(const struct range_index *index, uint64_t address, uint64_t *start) {
+    struct query query = {.address = address, .limit = NO_ID, .best = NO_ID};
+    search(index->ranges.items, 0, index->ranges.count, &query);
+    *start = query.best_start;
     return query.best;
 }
 

@@ -24,4 +24,7 @@ void range_index_finish(struct range_index *index);
 /// NO_ID if none holds it.
 uint32_t range_index_find(const struct range_index *index, uint64_t address, uint32_t limit);
 
+/// The same with no limit. It also gives where that range starts.
+uint32_t range_index_find_last(const struct range_index *index, uint64_t address, uint64_t *start);
+
 void range_index_free(struct range_index *index);

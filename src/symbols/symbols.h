@@ -114,6 +114,8 @@ struct code_place {
     const char *function_file; ///< Where it is defined, which tells namesakes apart; or NULL.
     const char *file;          ///< NULL if there is no line information.
     uint32_t line;             ///< 0 if unknown.
+    uint32_t column;           ///< Likewise. Only the innermost place has one.
+    uint32_t call;             ///< Tells apart the inlined calls in one function.
 };
 
 enum {
@@ -123,7 +125,8 @@ enum {
 /// The places at one address: the innermost inlined function first, the real function last.
 struct code_places {
     struct code_place items[INLINE_DEPTH_MAX];
-    size_t count; ///< 0 if the address has no name.
+    size_t count;       ///< 0 if the address has no name.
+    uint64_t into_call; ///< With several places: bytes since this piece of the innermost began.
 };
 
 /// One module's files and our indexes over them. It belongs to one thread at a time; different

@@ -7,19 +7,7 @@ void x86_decoder_destroy(struct x86_decoder *decoder) {
 #ifdef WEFT_HAVE_ZYDIS
 
 #include "base/dynamic.h"
-
-#include <Zydis/Zydis.h>
-
-struct x86_decoder {
-    ZydisDecoder decoder;
-    ZydisFormatter formatter;
-    __typeof__(ZydisDecoderInit) *init_decoder;
-    __typeof__(ZydisFormatterInit) *init_formatter;
-    __typeof__(ZydisFormatterSetProperty) *set_property;
-    __typeof__(ZydisDecoderDecodeFull) *decode;
-    __typeof__(ZydisDecoderDecodeInstruction) *decode_bare;
-    __typeof__(ZydisFormatterFormatInstruction) *format;
-};
+#include "symbols/x86_zydis.h"
 
 static bool load_functions(struct x86_decoder *d, const char *file) {
     void *library = dynamic_open(file);
@@ -28,6 +16,8 @@ static bool load_functions(struct x86_decoder *d, const char *file) {
            dynamic_function(library, "ZydisFormatterSetProperty", &d->set_property) &&
            dynamic_function(library, "ZydisDecoderDecodeFull", &d->decode) &&
            dynamic_function(library, "ZydisDecoderDecodeInstruction", &d->decode_bare) &&
+           dynamic_function(library, "ZydisMnemonicGetString", &d->mnemonic_name) &&
+           dynamic_function(library, "ZydisRegisterGetString", &d->register_name) &&
            dynamic_function(library, "ZydisFormatterFormatInstruction", &d->format);
 }
 
@@ -143,6 +133,12 @@ bool x86_decode(const struct x86_decoder *decoder, struct cursor code, uint64_t 
 
 bool x86_decode_flow(const struct x86_decoder *decoder, struct cursor code, uint64_t address,
                      struct x86_branch *ret) {
+    (void)decoder, (void)code, (void)address, (void)ret;
+    return false;
+}
+
+bool x86_decode_att(const struct x86_decoder *decoder, struct cursor code, uint64_t address,
+                    struct x86_att *ret) {
     (void)decoder, (void)code, (void)address, (void)ret;
     return false;
 }

@@ -27,6 +27,22 @@ struct x86_instruction {
 MUST_CHECK bool x86_decode(const struct x86_decoder *decoder, struct cursor code, uint64_t address,
                            struct x86_instruction *ret);
 
+/// What a listing may explain in a comment.
+struct x86_notes {
+    uint64_t target;    ///< Of a direct branch, or of an operand relative to rip; else UNKNOWN.
+    uint64_t immediate; ///< One that is wider than a byte, as it is encoded; else 0.
+};
+
+struct x86_att {
+    char mnemonic[32]; ///< With `lock` or `rep` before it.
+    char operands[128];
+    struct x86_notes notes;
+};
+
+/// As x86_decode(), in AT&T syntax as LLVM writes it.
+MUST_CHECK bool x86_decode_att(const struct x86_decoder *decoder, struct cursor code,
+                               uint64_t address, struct x86_att *ret);
+
 /// How an instruction passes control on.
 enum x86_flow {
     X86_FLOW_OTHER, ///< To the next one.

@@ -1,10 +1,4 @@
-#include "export/export.h"
-#include "cli/interrupt.h"
-#include "cli/progress_bar.h"
-#include "cli/query.h"
-#include "cli/terminal.h"
-
-#include <unistd.h>
+#include "cli/exporting.h"
 
 struct export_args {
     struct query_args query;
@@ -43,46 +37,14 @@ static const struct example examples[] = {
     {0},
 };
 
-struct watcher {
-    struct progress_bar bar;
-    bool shows_bar;
-};
-
-static bool watch(void *context, const char *stage, uint64_t done, uint64_t total) {
-    struct watcher *watcher = context;
-    return !interrupt_is_waiting() &&
-           (!watcher->shows_bar || progress_bar_update(&watcher->bar, stage, done, total));
-}
-
-static void warn(void *context, const struct weft_error *warning) {
-    progress_bar_finish(&((struct watcher *)context)->bar);
-    terminal_warning(warning);
-}
-
 static struct weft_error *run(struct invocation *invocation) {
     const struct export_args *own = invocation->args;
     const struct query_args *args = &own->query;
     const char *path = args->output ? args->output : "-";
-    struct watcher watcher = {.shows_bar = !args->quiet && terminal_is_capable(stderr)};
-    struct weft_export_options how = {.selection = &args->table,
-                                      .progress = watch,
-                                      .warn = args->quiet ? NULL : warn,
-                                      .context = &watcher,
-                                      .waits = own->waits};
     const struct export_format *format = NULL;
     TRY(export_prepare(args->format, path, &format));
-    TRY(export_check_options(format, &how));
-    AUTO(trace_cleanup) struct weft_trace *trace = NULL;
-    TRY(query_open(invocation, format->skip, &trace));
-
-    bool is_standard = strcmp(path, "-") == 0;
-    watcher.shows_bar &= !is_standard || !isatty(STDOUT_FILENO); // It would run into the output.
-    // A signal handler cannot remove what is half written, so the export is cancelled first.
-    interrupt_defer(!is_standard);
-    struct weft_error *err = export_run(format, trace, path, &how);
-    progress_bar_finish(&watcher.bar);
-    interrupt_defer(false);
-    return err;
+    return exporting_run(invocation, format, path,
+                         (struct weft_export_options){.waits = own->waits});
 }
 
 const struct command export_command = {

@@ -1,1 +1,1 @@
-library_sources += files('counters.c', 'packets.c', 'perfetto.c', 'samples.c', 'schedule.c', 'tracks.c')
+library_sources += files('calls.c', 'counters.c', 'packets.c', 'perfetto.c', 'samples.c', 'schedule.c', 'tracks.c')

@@ -6,6 +6,7 @@ static perfetto_part *const parts[] = {
     perfetto_write_schedule,
     perfetto_write_counters,
     perfetto_write_samples,
+    perfetto_write_calls,
 };
 
 static void perfetto_free(struct perfetto *p) {

@@ -34,7 +34,8 @@ struct perfetto {
 
 typedef struct weft_error *perfetto_part(struct perfetto *p);
 
-MUST_CHECK perfetto_part perfetto_write_schedule, perfetto_write_counters, perfetto_write_samples;
+MUST_CHECK perfetto_part perfetto_write_schedule, perfetto_write_counters, perfetto_write_samples,
+    perfetto_write_calls;
 
 // Tracks -----------------------------------------------------------------------------------------
 

@@ -1,0 +1,45 @@
+#include "cli/exporting.h"
+
+#include "cli/interrupt.h"
+#include "cli/progress_bar.h"
+#include "cli/terminal.h"
+
+#include <unistd.h>
+
+struct watcher {
+    struct progress_bar bar;
+    bool shows_bar;
+};
+
+static bool watch(void *context, const char *stage, uint64_t done, uint64_t total) {
+    struct watcher *watcher = context;
+    return !interrupt_is_waiting() &&
+           (!watcher->shows_bar || progress_bar_update(&watcher->bar, stage, done, total));
+}
+
+static void warn(void *context, const struct weft_error *warning) {
+    progress_bar_finish(&((struct watcher *)context)->bar);
+    terminal_warning(warning);
+}
+
+struct weft_error *exporting_run(struct invocation *invocation, const struct export_format *format,
+                                 const char *path, struct weft_export_options how) {
+    const struct query_args *args = invocation->args;
+    struct watcher watcher = {.shows_bar = !args->quiet && terminal_is_capable(stderr)};
+    how.selection = &args->table;
+    how.progress = watch;
+    how.warn = args->quiet ? NULL : warn;
+    how.context = &watcher;
+    TRY(export_check_options(format, &how));
+    AUTO(trace_cleanup) struct weft_trace *trace = NULL;
+    TRY(query_open(invocation, format->skip, &trace));
+
+    bool is_standard = strcmp(path, "-") == 0;
+    watcher.shows_bar &= !is_standard || !isatty(STDOUT_FILENO); // It would run into the output.
+    // A signal handler cannot remove what is half written, so the export is cancelled first.
+    interrupt_defer(!is_standard);
+    struct weft_error *err = export_run(format, trace, path, &how);
+    progress_bar_finish(&watcher.bar);
+    interrupt_defer(false);
+    return err;
+}

@@ -1,0 +1,1 @@
+library_sources += files('bundle.c', 'files.c', 'modules.c', 'streams.c')

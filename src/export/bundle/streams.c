@@ -1,0 +1,150 @@
+/// The packets of each thread or CPU, and each CPU's switches as perf's ring buffer holds them.
+#include "export/bundle/writer.h"
+
+#include <endian.h>
+
+#define PSB "\2\202\2\202\2\202\2\202\2\202\2\202\2\202\2\202"
+#define OVF "\2\363"
+
+enum {
+    TYPE_SWITCH = 15,
+    MISC_OUT = 0x2000,
+    MISC_PREEMPTED = 0x4000,
+    SWITCH_SIZE = 32,
+};
+
+/// A bundle cannot say that the recorder lost bytes, but it can say that the processor did.
+static void add_packets(struct strbuf *out, const struct pt_stream *stream) {
+    const uint8_t *bytes = stream->bytes.items;
+    size_t start = 0;
+    for (size_t i = 0; i <= stream->gaps.count; i++) {
+        size_t end = i < stream->gaps.count ? stream->gaps.items[i] : stream->bytes.count;
+        const uint8_t *first = i && start < end
+                                   ? memmem(bytes + start, end - start, PSB, strlen(PSB))
+                               : start < end ? bytes
+                                             : NULL;
+        if (first)
+            strbuf_add_bytes(out, first, (size_t)(bytes + end - first));
+        if (first && i < stream->gaps.count)
+            strbuf_add(out, OVF);
+        start = end;
+    }
+}
+
+/// Writes the streams of a CPU, or else of a thread, as one file.
+static struct weft_error *add_stream(struct bundle *b, uint32_t cpu, uint32_t thread) {
+    AUTO(strbuf_free) struct strbuf packets = {0};
+    bool found = false;
+    for (size_t i = 0; i < b->trace->pt.streams.count; i++) {
+        const struct pt_stream *stream = &b->trace->pt.streams.items[i];
+        if (stream->cpu == cpu && (cpu != NO_ID || stream->thread == thread)) {
+            add_packets(&packets, stream);
+            found = true;
+        }
+    }
+    if (!found)
+        return NULL;
+    const char *name =
+        arena_printf(&b->arena, "%s/%u.intelpt_trace", cpu == NO_ID ? "threads" : "cpus",
+                     cpu == NO_ID ? b->trace->threads.items[thread].tid : cpu);
+    TRY_ALLOC(name && !packets.failed);
+    TRY(bundle_put(b, name, strbuf_text(&packets), packets.length, &name));
+    strbuf_printf(&b->json, ", \"iptTrace\": \"%s\"", name);
+    return NULL;
+}
+
+struct weft_error *bundle_add_thread_stream(struct bundle *b, uint32_t thread) {
+    return pt_totals(b->trace)->per_cpu ? NULL : add_stream(b, NO_ID, thread);
+}
+
+struct switches {
+    const struct bundle *bundle;
+    struct strbuf bytes;
+    uint64_t last_time;
+    bool has_saved_process;
+};
+
+static void switches_free(struct switches *s) {
+    strbuf_free(&s->bytes);
+}
+
+/// The word that holds a pid and a tid.
+static uint64_t task_of(const struct weft_trace *trace, uint32_t thread) {
+    if (thread == NO_ID)
+        return UINT64_MAX;
+    const struct thread *known = &trace->threads.items[thread];
+    return known->idle ? 0 : key_of_pair(known->tid, trace_pid(trace, thread));
+}
+
+static void add_switch(struct switches *s, uint64_t misc, uint32_t thread, uint32_t other,
+                       uint64_t time) {
+    const struct bundle *b = s->bundle;
+    uint32_t process = b->trace->threads.items[thread].process;
+    bool is_saved = process != NO_ID && b->processes[process];
+    if (time == UNKNOWN || (b->compact && !is_saved))
+        return;
+    s->has_saved_process |= is_saved;
+    // LLDB refuses a switch that is not at least a tick after the one before.
+    const struct tsc_conversion *clock = &b->trace->pt.conversion;
+    if (s->bytes.length) {
+        uint64_t tick = ((uint64_t)clock->mult >> clock->shift) + 1;
+        time = MAX(time, s->last_time + tick);
+    }
+    s->last_time = time;
+    uint64_t words[] = {htole64(TYPE_SWITCH | misc << 32 | (uint64_t)SWITCH_SIZE << 48),
+                        htole64(task_of(b->trace, b->compact ? NO_ID : other)),
+                        htole64(task_of(b->trace, thread)), htole64(time)};
+    strbuf_add_bytes(&s->bytes, words, sizeof words);
+}
+
+static void gather_switches(struct switches *s, const struct pt_stream *stream) {
+    const struct executions *all = &s->bundle->trace->executions;
+    bool has_executions = false;
+    for (uint32_t id = 0; id < all->count; id++) {
+        if (series_id(&all->cpu, id) != stream->cpu)
+            continue;
+        uint32_t thread = series_id(&all->thread, id);
+        bool is_preempted = execution_end_state(all, id) == END_PREEMPTED;
+        add_switch(s, 0, thread, series_id(&all->replaced, id), series_get(&all->start, id));
+        add_switch(s, MISC_OUT | (is_preempted ? MISC_PREEMPTED : 0), thread, NO_ID,
+                   series_get(&all->end, id));
+        has_executions = true;
+    }
+    for (size_t i = 0; i < stream->starts.count && !has_executions; i++)
+        add_switch(s, 0, stream->starts.items[i].thread, NO_ID, stream->starts.items[i].time);
+}
+
+static struct weft_error *add_cpu(struct bundle *b, const struct pt_stream *stream,
+                                  struct map *saved) {
+    AUTO(switches_free) struct switches switches = {b};
+    gather_switches(&switches, stream);
+    if (b->compact && !switches.has_saved_process && !b->trace->pt.is_kernel_bundle)
+        return NULL;
+    strbuf_printf(&b->json, "%s\n    {\"id\": %u", saved->count ? "," : "", stream->cpu);
+    TRY(add_stream(b, stream->cpu, NO_ID));
+    const char *name = arena_printf(&b->arena, "cpus/%u.perf_context_switch_trace", stream->cpu);
+    TRY_ALLOC(name && !switches.bytes.failed && map_put(saved, stream->cpu, 0, 0));
+    TRY(bundle_put(b, name, strbuf_text(&switches.bytes), switches.bytes.length, &name));
+    strbuf_printf(&b->json, ",\n     \"contextSwitchTrace\": \"%s\"}", name);
+    return NULL;
+}
+
+struct weft_error *bundle_add_cpus(struct bundle *b) {
+    const struct pt_recording *pt = &b->trace->pt;
+    if (!pt_totals(b->trace)->per_cpu && !pt->is_kernel_bundle)
+        return NULL;
+    if (!pt->conversion.mult)
+        return error_create(
+            WEFT_ERROR_NO_DATA,
+            &(struct error_context){.file = b->trace->path, .remedy = "record with --per-thread"},
+            "a bundle of CPUs needs a clock, and the trace has none");
+    AUTO(map_free) struct map saved = {0};
+    strbuf_add(&b->json, ",\n  \"cpus\": [");
+    for (size_t i = 0; i < pt->streams.count; i++) {
+        const struct pt_stream *stream = &pt->streams.items[i];
+        if (stream->cpu != NO_ID && map_get(&saved, stream->cpu, 0) == NO_ID)
+            TRY(add_cpu(b, stream, &saved));
+    }
+    strbuf_add(&b->json, "\n  ]");
+    return NULL;
+}
