@@ -171,6 +171,8 @@ TEST(every_column_has_a_name_of_its_own_a_help_and_one_type) {
     const struct weft_trace *trace = open_trace(pw_example());
     const char *name = NULL;
     for (size_t i = 0; (name = weft_table_name(i)); i++) {
+        if (strcmp(name, "instructions") == 0 || strcmp(name, "calls") == 0)
+            continue; // They need Intel PT, and have tests of their own.
         AUTO(close_table) struct weft_table *table = NULL;
         const char *function =
             strcmp(name, "callers") == 0 || strcmp(name, "annotate") == 0 ? "walk" : NULL;
