@@ -147,6 +147,7 @@ struct mapping_event {
 };
 
 /// Says that the trace has Intel PT, whose decoding needs every mapping, also the past ones.
+/// The time of a mapping or an exec must then be noted before it is reported.
 void builder_expect_pt(struct builder *b);
 
 /// The mapping replaces whatever lay in its range.

@@ -64,6 +64,7 @@ void builder_load_image(struct builder *b, uint32_t thread, const struct module_
         !check_error(b, module_open(&b->trace->code, b->trace->code.modules.items[id])))
         return;
     struct module *module = b->trace->code.modules.items[id];
+    module->in_kernel = thread == NO_ID;
     struct image_layout layout;
     if (!symbols_image_layout(module->symbols, &layout)) {
         layout = (struct image_layout){.code.end = 1};

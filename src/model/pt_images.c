@@ -19,7 +19,7 @@ static void keep_image(struct builder *b, uint32_t process, uint64_t until, bool
     check(b, images->list.count < MOST_PT_IMAGES && vec_push(&images->list, image));
 }
 
-/// Records come in time order, so this is the time of the one before.
+/// Records come in time order, so the latest time is that of the change.
 static uint64_t now(const struct builder *b) {
     return b->trace->end == UNKNOWN ? 0 : b->trace->end;
 }

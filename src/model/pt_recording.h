@@ -44,6 +44,7 @@ struct pt_recording {
     struct tsc_conversion conversion;
     struct pt_rates rates;
     struct pt_cpu_info cpu_info;
+    const char *kcore;     ///< The path of a copy of the running kernel's code, or NULL.
     bool is_kernel_bundle; ///< Process 1 stands for the kernel, with a thread for each CPU.
     bool lists_threads;    ///< Only the threads below were traced, not all.
     VEC(uint32_t) threads; ///< In the order of a bundle's description.

@@ -79,9 +79,9 @@ static bool resumes_at(const struct call_node *call, uint64_t address) {
     return call->address + call->length == address || (call->is_far && call->address == address);
 }
 
-/// Leaves all calls up to the one that resumes at the address, if there is one.
-static bool leave_for(struct call_stacks *s, uint64_t address) {
-    for (uint32_t id = s->caller; id != NO_ID; id = s->nodes.items[id].parent) {
+/// Leaves all calls from `id` up to the one that resumes at the address, if there is one.
+static bool leave_for(struct call_stacks *s, uint32_t id, uint64_t address) {
+    for (; id != NO_ID; id = s->nodes.items[id].parent) {
         if (resumes_at(&s->nodes.items[id], address)) {
             s->caller = s->nodes.items[id].parent;
             s->too_deep = 0;
@@ -91,28 +91,58 @@ static bool leave_for(struct call_stacks *s, uint64_t address) {
     return false;
 }
 
+static bool resume_suspended(struct call_stacks *s, uint64_t address) {
+    for (size_t i = s->suspended_count; i-- > 0;) {
+        if (leave_for(s, s->suspended[i], address)) {
+            s->suspended_count = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/// The kernel has sent the thread somewhere new, as to a signal handler, which may never return.
+static void suspend(struct call_stacks *s) {
+    if (s->suspended_count == COUNT_OF(s->suspended))
+        memmove(s->suspended, s->suspended + 1, --s->suspended_count * sizeof *s->suspended);
+    s->suspended[s->suspended_count++] = s->caller;
+    s->caller = NO_ID;
+    s->too_deep = 0;
+}
+
+static void arrive_unseen(struct call_stacks *s, uint64_t address) {
+    const struct call_node *nodes = s->nodes.items;
+    // Past the depth limit, nothing is known to match.
+    if (s->too_deep || leave_for(s, s->caller, address) || is_kernel_address(address) ||
+        resume_suspended(s, address))
+        return;
+    while (s->caller != NO_ID && is_kernel_address(nodes[s->caller].address))
+        s->caller = nodes[s->caller].parent;
+    if (s->caller != NO_ID && nodes[s->caller].is_far)
+        suspend(s);
+}
+
 /// Returns are matched by address, so that a stack mends itself after longjmp() or an exception.
 static void arrive(struct call_stacks *s, uint64_t address) {
-    const struct call_node *nodes = s->nodes.items;
-    const struct call_node *top = &nodes[s->caller];
-    if (s->too_deep && s->arrival != ARRIVAL_UNSEEN) {
+    const struct call_node *top = s->caller == NO_ID ? NULL : &s->nodes.items[s->caller];
+    if (s->arrival == ARRIVAL_UNSEEN) {
+        arrive_unseen(s, address);
+    } else if (s->too_deep) {
         s->too_deep -= s->arrival == ARRIVAL_RETURN;
     } else if (s->arrival == ARRIVAL_CALL) {
-        if (resumes_at(top, address)) // It only fetched its own address.
+        if (top && resumes_at(top, address)) // It only fetched its own address.
             s->caller = top->parent;
-    } else if (s->arrival == ARRIVAL_RETURN) {
-        if (!leave_for(s, address) && !top->is_far) // As in a retpoline.
-            s->caller = top->parent;
-    } else if (!s->too_deep && !leave_for(s, address) && !is_kernel_address(address)) {
-        while (s->caller != NO_ID && is_kernel_address(nodes[s->caller].address))
-            s->caller = nodes[s->caller].parent;
+    } else if (!top) {
+        resume_suspended(s, address);
+    } else if (!leave_for(s, s->caller, address) && !top->is_far) { // As in a retpoline.
+        s->caller = top->parent;
     }
 }
 
 static struct weft_error *add_block(struct call_stacks *s, const struct graph *graph,
                                     struct pt_step step) {
     uint64_t address = graph->addresses.items[step.first];
-    if (s->arrival != ARRIVAL_PLAIN && s->caller != NO_ID)
+    if (s->arrival != ARRIVAL_PLAIN)
         arrive(s, address);
     uint32_t first = map_get(&s->visit_ids, address, s->caller);
     uint32_t id = first;
@@ -133,7 +163,7 @@ static struct weft_error *add_block(struct call_stacks *s, const struct graph *g
 
 static void forget_callers(struct call_stacks *s) {
     s->caller = NO_ID;
-    s->too_deep = 0;
+    s->too_deep = s->suspended_count = 0;
 }
 
 static struct weft_error *add_mark(struct call_stacks *s, const struct mark *mark) {
@@ -142,7 +172,7 @@ static struct weft_error *add_mark(struct call_stacks *s, const struct mark *mar
         return NULL;
     // The branch before it has arrived, though nothing ran there.
     bool has_arrived = interrupts || mark->error == PT_ERROR_NO_CODE;
-    if (has_arrived && s->arrival != ARRIVAL_PLAIN && s->caller != NO_ID)
+    if (has_arrived && s->arrival != ARRIVAL_PLAIN)
         arrive(s, mark->address);
     s->arrival = ARRIVAL_UNSEEN;
     // Unknown code mostly returns to its caller; across other errors, no caller is certain.

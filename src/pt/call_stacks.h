@@ -51,6 +51,8 @@ struct call_stacks {
     struct code_context context;
     uint32_t caller; ///< The node of the innermost call, or NO_ID.
     uint64_t too_deep;
+    uint32_t suspended[4]; ///< The callers that signals have set aside, the oldest first.
+    size_t suspended_count;
     enum arrival arrival;
 };
 

@@ -1,6 +1,7 @@
 #include "pt/program.h"
 
 #include "pt/pt.h"
+#include "symbols/elf_file.h"
 
 enum {
     MOST_LATER_IMAGES = 8,
@@ -18,6 +19,8 @@ struct weft_error *program_create(const struct weft_trace *trace, struct pt_prog
     TRY(x86_decoder_create(MACHINE_X86_64, &program->decoder_64));
     TRY_ALLOC(program->modules =
                   array_new(trace->code.modules.count, sizeof(struct module_symbols *)));
+    if (trace->pt.kcore)
+        TRY(elf_file_open(trace->pt.kcore, &program->kcore));
     *ret = TAKE(program);
     return NULL;
 }
@@ -28,6 +31,7 @@ void program_destroy(struct pt_program *program) {
     for (size_t i = 0; program->modules && i < program->trace->code.modules.count; i++)
         symbols_close(program->modules[i]);
     free(program->modules);
+    elf_file_close(program->kcore);
     x86_decoder_destroy(program->decoder_32);
     x86_decoder_destroy(program->decoder_64);
     pthread_mutex_destroy(&program->lock);
@@ -72,9 +76,10 @@ const struct mapping *pt_find_mapping(const struct weft_trace *trace, uint32_t i
                                       uint64_t address) {
     const struct pt_recording *pt = &trace->pt;
     const struct mapping *found =
-        image == NO_ID ? NULL
-                       : address_space_find(&pt->images->mappings,
-                                            &pt->images->list.items[image].space, address);
+        image == NO_ID || is_kernel_address(address)
+            ? NULL
+            : address_space_find(&pt->images->mappings, &pt->images->list.items[image].space,
+                                 address);
     if (found)
         return found;
     // A kernel whose place is unknown claims every address.
@@ -106,7 +111,9 @@ static struct weft_error *module_code(struct pt_program *program, uint32_t modul
 
 struct weft_error *program_code(struct pt_program *program, uint32_t image, uint64_t address,
                                 struct cursor *ret) {
-    *ret = cursor_over(NULL, 0, false);
+    *ret = program->kcore ? elf_bytes_at(program->kcore, address) : cursor_over(NULL, 0, false);
+    if (cursor_left(ret))
+        return NULL;
     const struct mapping *mapping = pt_find_mapping(program->trace, image, address);
     if (!mapping)
         return NULL;

@@ -11,7 +11,8 @@
 struct pt_program {
     const struct weft_trace *trace;
     struct x86_decoder *decoder_32, *decoder_64;
-    pthread_mutex_t lock;            ///< Over `modules`.
+    struct elf_file *kcore; ///< It has the kernel as it patched itself, unlike the kernel's files.
+    pthread_mutex_t lock;   ///< Over `modules`.
     struct module_symbols **modules; ///< Each is opened when its code is first needed.
 };
 

@@ -109,6 +109,8 @@ static struct weft_error *read_side_record(struct perf_reader *r, struct perf_ev
                                            struct record *record, struct stamp *stamp) {
     if (stamp->time == 0) // The recorder made the record up.
         stamp->time = UNKNOWN;
+    if (r->aux.is_pt) // Code that this record replaces was there until now.
+        builder_note_time(r->builder, stamp->time);
     switch (record->type) {
     case RECORD_MMAP:
     case RECORD_MMAP2:

@@ -59,6 +59,8 @@ static struct weft_error *open_streams(struct perf_reader *r, const struct input
     TRY_ALLOC(kallsyms);
     if (access(kallsyms, R_OK) == 0)
         r->trace->code.search.saved_kallsyms = kallsyms;
+    TRY_ALLOC(r->trace->pt.kcore =
+                  arena_printf(&r->trace->arena, "%s/kcore_dir/kcore", folder->path));
     return NULL;
 }
 
