@@ -9,6 +9,7 @@ unit_tests += [
   'formats/etl_switches',
   'formats/etl_symbols',
   'formats/etl_tasks',
+  'formats/perf_auxtrace',
   'formats/perf_chains',
   'formats/perf_damage',
   'formats/perf_events',
@@ -29,3 +30,4 @@ unit_tests += ['formats/perfstat']
 unit_tests += ['formats/pmclog_layouts', 'formats/pmclog_maps', 'formats/pmclog_threads']
 unit_tests += ['formats/pt_writer']
 unit_tests += ['formats/agreement']
+unit_tests += ['formats/ptbundle']

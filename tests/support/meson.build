@@ -6,7 +6,7 @@ support_sources += files('etl_example.c', 'etl_writer.c')
 support_sources += files('pmclog_writer.c')
 
 # libipt encodes the tests' Intel PT, and is their oracle.
-support_sources += files('pt_writer.c', 'pt_writer_bundle.c', 'pt_writer_example.c', 'pt_writer_perf.c')
+support_sources += files('pt_cases.c', 'pt_writer.c', 'pt_writer_bundle.c', 'pt_writer_example.c', 'pt_writer_perf.c')
 libipt = cc.find_library('ipt', has_headers: 'intel-pt.h', required: false)
 if libipt.found() and host_machine.cpu_family() == 'x86_64'
   support_sources += files('pt_writer_packets.c', 'pt_writer_stepper.c')

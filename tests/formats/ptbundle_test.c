@@ -1,0 +1,114 @@
+#include "support/pt_cases.h"
+
+// Descriptions are written with ' in place of ".
+#define HEAD                                                                                       \
+    "{'type': 'intel-pt', 'cpuInfo': {'vendor': 'GenuineIntel', 'family': 6, 'model': 1, "         \
+    "'stepping': 1}, "
+#define CLOCK(zero)                                                                                \
+    "'tscPerfZeroConversion': {'timeMult': 1, 'timeShift': 0, 'timeZero': " zero "}, "
+#define CPUS "'cpus': [{'id': 5, 'iptTrace': 'stream', 'contextSwitchTrace': 'switches'}], "
+#define PROCESS(threads, module)                                                                   \
+    "'processes': [{'pid': 1, 'threads': [" threads                                                \
+    "], 'modules': [{'systemPath': '/opt/app', " module "}]}]}"
+#define CODE "'file': 'code', 'loadAddress': 4194304"
+#define THREAD "{'tid': 1, 'iptTrace': 'stream'}"
+
+/// Writes a description beside one system call at TSC 0x500, and switches that make it thread 3's.
+static const char *described(const char *text) {
+    case_bundle(BYTES("\x0f\x05"), BYTES(PSB TSC("\5") FUP("\0") PSB_END DISABLE));
+    static const uint32_t switches[][8] = {
+        {15, 32 << 16, 0, 0, 1, 3, 100},           {99, 32 << 16},
+        {15, 32 << 16 | 0x6000, 0, 0, 1, 3, 2000}, {15, 32 << 16, 1, 3, 1, 2, 2100},
+        {15, 32 << 16 | 0x2000, 0, 0, 1, 2, 2500},
+    };
+    scratch_write("case/switches", switches, sizeof switches);
+    AUTO_FREE char *json = strdup(text);
+    for (char *quote = json; quote && (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return scratch_write("case/trace.json", json, strlen(text));
+}
+
+TEST(a_bundle_is_its_description_its_folder_or_an_archive) {
+    const char *path = described(HEAD "'kernel': null, 'cpus': null, " PROCESS(THREAD, CODE));
+    assert_string_equal(weft_trace_format(open_trace(path)), "ptbundle");
+    assert_string_equal(items_of(open_trace(scratch_path("case")), 1), "0 (hw)");
+    assert_int_equal(scratch_shell("tar cf bundle.tar case && rm -r case").status, 0);
+    assert_string_equal(items_of(open_trace(scratch_path("bundle.tar")), 1), "0 (hw)");
+}
+
+TEST(numbers_may_be_strings_and_above_63_bits) {
+    static const char *const texts[] = {
+        HEAD CPUS CLOCK("18446744073709551000") PROCESS("", CODE),
+        HEAD CPUS CLOCK("'18446744073709551000'")
+            PROCESS("", "'file': '../case/code', 'loadAddress': '4194304'"),
+        HEAD CPUS CLOCK("'0xfffffffffffffd98'")
+            PROCESS("", "'file': 'code', 'loadAddress': '0x400000'"),
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const struct weft_trace *trace = open_trace(described(texts[i]));
+        assert_string_equal(items_of(trace, 3), "(cpu 5) 0 (hw)");
+        assert_int_equal(weft_cursor_time(first_item(trace, 3)), 0x500 - 616 - 100);
+    }
+}
+
+TEST(threads_that_only_the_switches_show_are_appended) {
+    const struct weft_trace *trace =
+        open_trace(described(HEAD CPUS CLOCK("0") PROCESS("{'tid': 9}", CODE)));
+    assert_rows(trace, "executions", "tid,cpu,duration_ns,end_state",
+                "3,5,1900,preempted | 2,5,400,blocked");
+    assert_string_equal(items_of(trace, 9), "");
+    assert_int_equal(weft_trace_traced_tid(trace, 0), 9);
+    assert_int_equal(weft_trace_traced_tid(trace, 1), 3);
+    assert_int_equal(weft_trace_traced_tid(trace, 2), 2);
+}
+
+TEST(a_faulty_description_names_the_place) {
+    static const char *const cases[][2] = {
+        {HEAD "'processes': [3]}", "expected object at traceBundle.processes[0]"},
+        {HEAD "'processes': [{'pid': 1, 'threads': [], 'modules': []}, {}]}",
+         "missing value at traceBundle.processes[1].pid"},
+        {"{'type': 'intel-pt', 'processes': [], 'cpuInfo': {'vendor': '', 'family': '6'}}",
+         "expected integer at traceBundle.cpuInfo.family"},
+        {"{'type': 'other', 'cpuInfo': {}}", "at traceBundle.type"},
+        {HEAD PROCESS("{'tid': -1}", CODE), "at traceBundle.processes[0].threads[0].tid"},
+        {HEAD PROCESS("", "'loadAddress': '12x'"), "processes[0].modules[0].loadAddress"},
+        {HEAD PROCESS("", "'loadAddress': 99999999999999999999"), "modules[0].loadAddress"},
+        {HEAD PROCESS("", CODE ", 'uuid': 'ABC'"), "modules[0].uuid"},
+        {HEAD CPUS PROCESS("", CODE), "missing value at traceBundle.tscPerfZeroConversion"},
+        {HEAD "'kernel': {'file': 'code'}}", "\"cpus\" is required"},
+        {HEAD CPUS CLOCK("0") "'kernel': {'file': 'code'}, " PROCESS("", CODE), "must be empty"},
+        {HEAD "'processes': [", "not JSON: it is cut short"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_problem(open_error(described(cases[i][0])), WEFT_ERROR_DAMAGED, cases[i][1]);
+    assert_problem(open_error(described(HEAD PROCESS("{'tid': 1, 'iptTrace': 'gone'}", CODE))),
+                   WEFT_ERROR_SYSTEM, "case/gone");
+}
+
+TEST(a_module_with_another_build_id_is_not_decoded) {
+    const struct weft_trace *trace =
+        open_trace(described(HEAD PROCESS(THREAD, CODE ", 'uuid': '01234567-89AB-CDEF'")));
+    assert_contains(items_of(trace, 1), "[no memory mapped");
+    assert_problem(find_warning(trace, WEFT_ERROR_SYMBOLS), WEFT_ERROR_SYMBOLS, "0123456789abcdef");
+}
+
+TEST(cut_switch_records_keep_the_whole_ones) {
+    const char *path = described(HEAD CPUS CLOCK("0") PROCESS("", CODE));
+    assert_int_equal(scratch_shell("truncate -s 100 case/switches").status, 0);
+    const struct weft_trace *trace = open_trace(path);
+    assert_rows(trace, "executions", "tid,duration_ns", "3,1900");
+    assert_int_equal(weft_error_offset(find_warning(trace, WEFT_ERROR_DAMAGED)), 96);
+    assert_problem(open_error(path, .strict = true), WEFT_ERROR_DAMAGED, "switches");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_bundle_is_its_description_its_folder_or_an_archive),
+        cmocka_unit_test(numbers_may_be_strings_and_above_63_bits),
+        cmocka_unit_test(threads_that_only_the_switches_show_are_appended),
+        cmocka_unit_test(a_faulty_description_names_the_place),
+        cmocka_unit_test(a_module_with_another_build_id_is_not_decoded),
+        cmocka_unit_test(cut_switch_records_keep_the_whole_ones),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,1 @@
+unit_tests += ['pt/cursor', 'pt/packets', 'pt/profile', 'pt/runs']
