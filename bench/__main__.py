@@ -14,6 +14,7 @@ from bench.suites import (
     etl,
     exports,
     pmclog,
+    pt,
     recording,
     scale,
     stacks,
@@ -35,6 +36,7 @@ BENCHMARKS: dict[str, Callable[[Harness], None]] = {
     "dwarf": dwarf.report,
     "symbols": symbols.report,
     "folded": exports.folded,
+    "pt": pt.decode,
     "record": recording.record,
     "scale": scale.commands,
 }

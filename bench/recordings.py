@@ -34,12 +34,12 @@ def switches(folder: Path) -> Path:
 
 def ping_pong(folder: Path) -> Path:
     """The program whose two threads do nothing but switch."""
-    return _compile(folder / "ping-pong", [WORKLOADS / "ping_pong.c"])
+    return compile_program(folder / "ping-pong", [WORKLOADS / "ping_pong.c"])
 
 
 def busy_machine(folder: Path) -> tuple[Path, Path]:
     """The program that writes a made-up perf.data, and one whose code its stacks can be in."""
-    writer = _compile(folder / "busy-machine", [WORKLOADS / "busy_machine.c"])
+    writer = compile_program(folder / "busy-machine", [WORKLOADS / "busy_machine.c"])
     return writer, _call_graph(folder / "call-graph", FRAME_POINTERS)
 
 
@@ -88,7 +88,7 @@ def _record(path: Path, options: list[str], workload: Callable[[], Command]) -> 
     return partial.rename(path)
 
 
-def _compile(program: Path, arguments: Command) -> Path:
+def compile_program(program: Path, arguments: Command) -> Path:
     run(["gcc", "-O2", "-D_GNU_SOURCE", "-pthread", f"-I{WORKLOADS}", "-o", program, *arguments])
     return program
 
@@ -107,7 +107,7 @@ def _call_graph(program: Path, arguments: Command) -> Path:
     source = call_graph_source(program.with_suffix(".c"))
     # Kept whole, a function has one symbol and sets up its frame before it works.
     whole = ["-fno-partial-inlining", "-fno-shrink-wrap", "-fno-ipa-icf"]
-    return _compile(program, [*whole, *arguments, WORKLOADS / "call_graph.c", source])
+    return compile_program(program, [*whole, *arguments, WORKLOADS / "call_graph.c", source])
 
 
 def _unused_functions(count: int) -> str:
