@@ -38,13 +38,15 @@ BENCHMARKS: dict[str, Callable[[Harness], None]] = {
     "folded": exports.folded,
     "pt": pt.decode,
     "record": recording.record,
-    "scale": scale.commands,
+    "scale-samples": scale.samples,
+    "scale-executions": scale.executions,
+    "scale-threads": scale.threads,
 }
-BY_DEFAULT = [name for name in BENCHMARKS if name != "scale"]
+BY_DEFAULT = [name for name in BENCHMARKS if not name.startswith("scale-")]
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "".join(f"  {name:<13}{run.__doc__}\n" for name, run in BENCHMARKS.items())
+    listing = "".join(f"  {name:<18}{run.__doc__}\n" for name, run in BENCHMARKS.items())
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description=__doc__,
@@ -53,7 +55,7 @@ def parse_arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="BENCHMARK", help="which to run (default: all but scale)")
+    add("names", nargs="*", metavar="BENCHMARK", help="which to run (default: all but scale-*)")
     add("--quick", action="store_true", help="skip the peers that take more than a few seconds")
     add("--runs", type=int, default=5, metavar="N", help="most runs of a program (default: 5)")
     add("--data", type=Path, default=BUILD / "bench", metavar="DIR", help="where recordings stay")

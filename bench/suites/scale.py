@@ -1,4 +1,4 @@
-"""Every command on a made-up machine, and on one with ten times as much of everything."""
+"""How costs grow: commands on a made-up trace, and on one that is ten times as large."""
 
 import shlex
 import shutil
@@ -14,26 +14,36 @@ GROWTH = 10
 BYTES_PER_COUNTER = 8
 
 # OUT stands for a path that does not exist yet, and TRACE for the trace a second time.
-COMMANDS = [
-    "summary",
+OF_SAMPLES = [
     "info",
-    "threads",
-    "executions --sort duration_ns",
-    "executions --format csv",
     "samples --format csv",
-    "waits",
     "report",
-    "report --during ipc<0.5",
     "tree",
     "callers function_100",
     "annotate function_100",
-    "diff TRACE",
-    "query 'SELECT sum(duration_ns) FROM executions'",
     "export --format folded",
     "export --format pprof -o OUT",
+    "export --format callgrind -o OUT",
+]
+OF_EXECUTIONS = [
+    "threads",
+    "executions --sort duration_ns",
+    "executions --format csv",
+    "waits",
+    "query 'SELECT sum(duration_ns) FROM executions'",
+]
+OF_BOTH = [
+    "summary",
+    "diff TRACE",
     "export --format perfetto -o OUT",
     "export --format parquet -o OUT",
     "view --no-open -o OUT",
+]
+OF_THREADS = [
+    "threads --by cpu",
+    "report --during ipc<0.5",
+    "export --format firefox -o OUT",
+    "export --format sqlite -o OUT",
 ]
 
 
@@ -41,39 +51,54 @@ COMMANDS = [
 class Machine:
     """What a made-up trace holds. The counters are read at each switch."""
 
-    cpus: int = 51
-    threads: int = 10_000
-    executions: int = 2_000_000
-    samples: int = 1_000_000
-    counters: int = 2
+    cpus: int = 8
+    threads: int = 96
+    executions: int = 0
+    samples: int = 0
+    counters: int = 0
 
 
-LARGE = Machine(cpus=512, threads=100_000, executions=20_000_000, samples=10_000_000)
+def samples(harness: Harness) -> None:
+    """Commands on 1 and on 10 million samples (3 GB)"""
+    small, large = (Machine(executions=n // 10, samples=n) for n in (10**6, 10**7))
+    _compare(harness, small, large, OF_SAMPLES + OF_BOTH)
 
 
-def commands(harness: Harness) -> None:
-    """Every command at two sizes (only when named: it takes long, and 12 GB of disk)"""
-    traces = [_write(harness, Machine()), _write(harness, LARGE)]
-    for command in COMMANDS:
-        small, large = (_cost(harness, command, trace) for trace in traces)
-        time, memory = large.seconds / small.seconds, large.peak_bytes / small.peak_bytes
-        result = (
-            f"{command}: {large.seconds:.1f} s and {megabytes(large.peak_bytes)}, "
-            f"{time:.1f}x and {memory:.1f}x those of the small trace"
-        )
-        harness.judge(max(time, memory) <= GROWTH, result, f"{GROWTH}x")
+def executions(harness: Harness) -> None:
+    """Commands on 2 and on 20 million executions"""
+    small, large = (Machine(executions=2 * n, samples=n // 100) for n in (10**6, 10**7))
+    _compare(harness, small, large, OF_EXECUTIONS + OF_BOTH)
+
+
+def threads(harness: Harness) -> None:
+    """Commands on 10,000 threads and 51 CPUs, and on 100,000 and 512"""
+    small = Machine(cpus=51, threads=10_000, executions=100_000, samples=50_000, counters=2)
+    large = Machine(cpus=512, threads=100_000, executions=10**6, samples=500_000, counters=2)
+    _compare(harness, small, large, OF_SAMPLES + OF_EXECUTIONS + OF_BOTH + OF_THREADS)
 
 
 def counters(harness: Harness) -> None:
     """The memory of `weft threads` when perf has read four counters at every switch"""
-    machine = Machine(cpus=8, threads=100, samples=0, counters=4)
+    machine = Machine(executions=2_000_000, counters=4)
     size = _cost(harness, "threads", _write(harness, machine)).peak_bytes / machine.executions
     target = BYTES_PER_EXECUTION + BYTES_PER_COUNTER * machine.counters
     harness.judge(size <= target, f"{size:.1f} bytes an execution", str(target))
 
 
+def _compare(harness: Harness, small: Machine, large: Machine, commands: list[str]) -> None:
+    traces = [_write(harness, small), _write(harness, large)]
+    for command in commands:
+        before, after = (_cost(harness, command, trace) for trace in traces)
+        time, memory = after.seconds / before.seconds, after.peak_bytes / before.peak_bytes
+        result = (
+            f"{command}: {after.seconds:.1f} s and {megabytes(after.peak_bytes)}, "
+            f"{time:.1f}x and {memory:.1f}x those of the small trace"
+        )
+        harness.judge(max(time, memory) <= GROWTH, result, f"{GROWTH}x")
+
+
 def _write(harness: Harness, machine: Machine) -> Path:
-    trace = harness.scratch / f"{machine.cpus}-cpus-{machine.counters}-counters.data"
+    trace = harness.scratch / f"made-up-{machine.executions}.data"
     written = trace.with_suffix(".csv")
     sizes = [machine.cpus, machine.threads, machine.executions, machine.samples, machine.counters]
     note("writing the trace")
