@@ -41,29 +41,63 @@ static uint32_t descend(struct call_tree *tree, uint32_t node, uint32_t stack) {
     return node;
 }
 
-uint32_t call_tree_find(struct call_tree *tree, uint32_t stack) {
+/// The node of a stack's leaf, or NO_ID if memory ran out.
+static uint32_t find_node(struct call_tree *tree, uint32_t stack) {
     if (stack == NO_ID)
         return descend(tree, NO_ID, NO_ID);
-    tree->new_stacks.count = 0;
+    tree->pending.count = 0;
     for (; stack != NO_ID && !tree->node_of_stack[stack];
          stack = tree->code->stacks.items[stack].parent) {
-        if (!vec_push(&tree->new_stacks, stack))
+        if (!vec_push(&tree->pending, stack))
             return NO_ID;
     }
     uint32_t node = stack == NO_ID ? NO_ID : tree->node_of_stack[stack] - 1;
-    for (size_t i = tree->new_stacks.count; i-- > 0;) {
-        node = descend(tree, node, tree->new_stacks.items[i]);
+    for (size_t i = tree->pending.count; i-- > 0;) {
+        node = descend(tree, node, tree->pending.items[i]);
         if (node == NO_ID)
             break;
-        tree->node_of_stack[tree->new_stacks.items[i]] = node + 1;
+        tree->node_of_stack[tree->pending.items[i]] = node + 1;
     }
     return node;
+}
+
+static bool local_ids_add(struct local_ids *ids, uint32_t id) {
+    if (local_ids_find(ids, id) != NO_ID)
+        return true;
+    if (!vec_extend(&ids->positions, (size_t)id + 1))
+        return false;
+    ids->positions.items[id] = (uint32_t)ids->list.count;
+    return vec_push(&ids->list, id);
+}
+
+struct weft_error *call_tree_use(struct call_tree *tree, uint32_t stack, uint32_t *ret) {
+    uint32_t leaf = find_node(tree, stack);
+    TRY_ALLOC(leaf != NO_ID);
+    const struct call_node *nodes = tree->nodes.items;
+    tree->pending.count = 0;
+    for (uint32_t node = leaf; node != NO_ID && local_ids_find(&tree->used_nodes, node) == NO_ID;
+         node = nodes[node].parent)
+        TRY_ALLOC(vec_push(&tree->pending, node));
+    for (size_t i = tree->pending.count; i-- > 0;) {
+        uint32_t node = tree->pending.items[i];
+        TRY_ALLOC(local_ids_add(&tree->used_nodes, node) &&
+                  local_ids_add(&tree->used_functions, nodes[node].function));
+    }
+    *ret = local_ids_find(&tree->used_nodes, leaf);
+    return NULL;
+}
+
+static void local_ids_free(struct local_ids *ids) {
+    vec_free(&ids->list);
+    vec_free(&ids->positions);
 }
 
 void call_tree_free(struct call_tree *tree) {
     vec_free(&tree->nodes);
     free(tree->node_of_stack);
     map_free(&tree->other_children);
-    vec_free(&tree->new_stacks);
+    local_ids_free(&tree->used_nodes);
+    local_ids_free(&tree->used_functions);
+    vec_free(&tree->pending);
     steps_free(&tree->steps);
 }

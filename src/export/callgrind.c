@@ -117,6 +117,12 @@ static struct weft_error *find_thread_site(struct callgrind *c, uint32_t thread,
     return NULL;
 }
 
+static void add_values(const struct callgrind *c, uint64_t *sums, size_t row) {
+    const uint64_t *values = stack_sums_values(&c->sums, row);
+    for (size_t i = 0; i < c->sums.measures.count; i++)
+        sums[i] = add_known(sums[i], values[i]);
+}
+
 static struct weft_error *charge(struct callgrind *c, uint32_t site, uint32_t callee, size_t row) {
     size_t width = c->sums.measures.count;
     uint32_t index = map_intern(&c->cost_ids, site, callee);
@@ -126,9 +132,7 @@ static struct weft_error *charge(struct callgrind *c, uint32_t site, uint32_t ca
                   vec_push(&c->costs, (struct cost){c->sites.items[site], callee, index}) &&
                   vec_extend(&c->values, c->costs.count * width));
     }
-    uint64_t *values = &c->values.items[index * width];
-    for (size_t i = 0; i < width; i++)
-        values[i] = add_known(values[i], stack_sums_values(&c->sums, row)[i]);
+    add_values(c, &c->values.items[index * width], row);
     return NULL;
 }
 
@@ -186,8 +190,8 @@ static struct weft_error *write_header(struct callgrind *c) {
 
     AUTO_FREE uint64_t *totals = array_new(width, sizeof *totals);
     TRY_ALLOC(totals);
-    for (size_t i = 0; i < c->sums.values.count; i++)
-        totals[i % width] = add_known(totals[i % width], c->sums.values.items[i]);
+    for (size_t row = 0; row < c->sums.rows.count; row++)
+        add_values(c, totals, row);
     strbuf_add(out, "\nsummary:");
     write_values(c, totals);
     return NULL;

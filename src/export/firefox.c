@@ -35,12 +35,6 @@ enum marker_name {
 
 #define MARKER_STRINGS "\"Execution\",\"Count\""
 
-/// Numbers, from 0, those of some ids that one thread uses.
-struct local_ids {
-    VEC(uint32_t) list;
-    VEC(uint32_t) positions; ///< By id. Those of earlier threads are told by not matching the list.
-};
-
 struct firefox {
     const struct weft_trace *trace;
     struct outstream stream;
@@ -50,8 +44,6 @@ struct firefox {
     struct sample_walk walk;
     struct by_thread samples;
     struct call_tree tree;
-    struct local_ids nodes, functions;
-    VEC(uint32_t) new_nodes;
     size_t rows_done, rows;
     bool is_first; ///< Nothing is in the current list yet.
 };
@@ -63,25 +55,6 @@ static void firefox_free(struct firefox *f) {
     sample_walk_free(&f->walk);
     by_thread_free(&f->samples);
     call_tree_free(&f->tree);
-    vec_free(&f->nodes.list);
-    vec_free(&f->nodes.positions);
-    vec_free(&f->functions.list);
-    vec_free(&f->functions.positions);
-    vec_free(&f->new_nodes);
-}
-
-static uint32_t local_find(const struct local_ids *ids, uint32_t id) {
-    uint32_t position = id < ids->positions.count ? ids->positions.items[id] : NO_ID;
-    return position < ids->list.count && ids->list.items[position] == id ? position : NO_ID;
-}
-
-static bool local_add(struct local_ids *ids, uint32_t id) {
-    if (local_find(ids, id) != NO_ID)
-        return true;
-    if (!vec_extend(&ids->positions, (size_t)id + 1))
-        return false;
-    ids->positions.items[id] = (uint32_t)ids->list.count;
-    return vec_push(&ids->list, id);
 }
 
 // JSON -------------------------------------------------------------------------------------------
@@ -273,22 +246,6 @@ static struct weft_error *write_markers(struct firefox *f, uint32_t thread) {
     return NULL;
 }
 
-/// Gives the thread's number for a stack. Its callers get theirs first, as the format demands.
-static struct weft_error *use_stack(struct firefox *f, uint32_t stack, uint32_t *ret) {
-    uint32_t leaf = call_tree_find(&f->tree, stack);
-    TRY_ALLOC(leaf != NO_ID);
-    const struct call_node *nodes = f->tree.nodes.items;
-    for (uint32_t node = leaf; node != NO_ID && local_find(&f->nodes, node) == NO_ID;
-         node = nodes[node].parent)
-        TRY_ALLOC(vec_push(&f->new_nodes, node));
-    while (f->new_nodes.count > 0) {
-        uint32_t node = f->new_nodes.items[--f->new_nodes.count];
-        TRY_ALLOC(local_add(&f->nodes, node) && local_add(&f->functions, nodes[node].function));
-    }
-    *ret = local_find(&f->nodes, leaf);
-    return NULL;
-}
-
 static struct weft_error *write_samples(struct firefox *f, uint32_t thread) {
     // The profiler counts samples, and has no use for "weight". It is there for other readers.
     start_table(f, "samples",
@@ -298,7 +255,7 @@ static struct weft_error *write_samples(struct firefox *f, uint32_t thread) {
     for (struct thread_rows ids = ids_of(&f->samples, thread); ids.at < ids.end; ids.at++) {
         struct walked_sample sample = sample_walk_read(&f->walk, *ids.at);
         uint32_t stack = NO_ID;
-        TRY(use_stack(f, sample.stack, &stack));
+        TRY(call_tree_use(&f->tree, sample.stack, &stack));
         add_cell(f, next_row(f), cell_id(stack));
         add_time(f, ",", series_get(&f->trace->samples.time, *ids.at));
         add_cell(f, ",null,", cell_uint(sample.weight));
@@ -311,10 +268,10 @@ static struct weft_error *write_samples(struct firefox *f, uint32_t thread) {
 
 static struct weft_error *write_stacks(struct firefox *f) {
     start_table(f, "stackTable", "\"prefix\":0,\"frame\":1");
-    for (size_t i = 0; i < f->nodes.list.count; i++) {
-        const struct call_node *node = &f->tree.nodes.items[f->nodes.list.items[i]];
-        add_cell(f, next_row(f), cell_id(local_find(&f->nodes, node->parent)));
-        add_cell(f, ",", cell_id(local_find(&f->functions, node->function)));
+    for (size_t i = 0; i < f->tree.used_nodes.list.count; i++) {
+        const struct call_node *node = &f->tree.nodes.items[f->tree.used_nodes.list.items[i]];
+        add_cell(f, next_row(f), cell_id(local_ids_find(&f->tree.used_nodes, node->parent)));
+        add_cell(f, ",", cell_id(local_ids_find(&f->tree.used_functions, node->function)));
         TRY(end_row(f));
     }
     strbuf_add(f->out, "]}");
@@ -332,9 +289,10 @@ static struct weft_error *write_frames(struct firefox *f) {
     start_table(f, "frameTable",
                 "\"location\":0,\"relevantForJS\":1,\"innerWindowID\":2,\"implementation\":3,"
                 "\"optimizations\":4,\"line\":5,\"column\":6,\"category\":7,\"subcategory\":8");
-    for (size_t i = 0; i < f->functions.list.count; i++) {
+    for (size_t i = 0; i < f->tree.used_functions.list.count; i++) {
         strbuf_printf(f->out, "%s%zu,false,null,null,null,null,null,%d,0", next_row(f),
-                      MARKER_NAMES + i, category_of(&f->trace->code, f->functions.list.items[i]));
+                      MARKER_NAMES + i,
+                      category_of(&f->trace->code, f->tree.used_functions.list.items[i]));
         TRY(end_row(f));
     }
     strbuf_add(f->out, "]}");
@@ -359,9 +317,9 @@ static void spell_location(struct firefox *f, uint32_t function, struct strbuf *
 static struct weft_error *write_strings(struct firefox *f) {
     AUTO(strbuf_free) struct strbuf location = {0};
     strbuf_add(f->out, ",\n\"stringTable\":[" MARKER_STRINGS);
-    for (size_t i = 0; i < f->functions.list.count; i++) {
+    for (size_t i = 0; i < f->tree.used_functions.list.count; i++) {
         strbuf_truncate(&location, 0);
-        spell_location(f, f->functions.list.items[i], &location);
+        spell_location(f, f->tree.used_functions.list.items[i], &location);
         TRY_ALLOC(!location.failed);
         strbuf_add_char(f->out, ',');
         escape_json(f->out, location.data);
@@ -391,7 +349,7 @@ static struct weft_error *write_thread(struct firefox *f, uint32_t id) {
     else
         strbuf_add(f->out, ",\"unregisterTime\":null");
 
-    f->nodes.list.count = f->functions.list.count = 0;
+    call_tree_next_thread(&f->tree);
     TRY(write_markers(f, id));
     TRY(write_samples(f, id));
     TRY(write_stacks(f));
