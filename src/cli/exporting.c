@@ -4,6 +4,7 @@
 #include "cli/progress_bar.h"
 #include "cli/terminal.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct watcher {
@@ -22,6 +23,12 @@ static void warn(void *context, const struct weft_error *warning) {
     terminal_warning(warning);
 }
 
+/// A write to a pipe or a device can wait for ever, and leaves nothing to remove.
+static bool may_block(const char *path) {
+    struct stat found;
+    return stat(path, &found) == 0 && !S_ISREG(found.st_mode) && !S_ISDIR(found.st_mode);
+}
+
 struct weft_error *exporting_run(struct invocation *invocation, const struct export_format *format,
                                  const char *path, struct weft_export_options how) {
     const struct query_args *args = invocation->args;
@@ -37,7 +44,7 @@ struct weft_error *exporting_run(struct invocation *invocation, const struct exp
     bool is_standard = strcmp(path, "-") == 0;
     watcher.shows_bar &= !is_standard || !isatty(STDOUT_FILENO); // It would run into the output.
     // A signal handler cannot remove what is half written, so the export is cancelled first.
-    interrupt_defer(!is_standard);
+    interrupt_defer(!is_standard && !may_block(path));
     struct weft_error *err = export_run(format, trace, path, &how);
     progress_bar_finish(&watcher.bar);
     interrupt_defer(false);
