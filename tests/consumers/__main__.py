@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.process import Failed, Unavailable
-from consumers import callgrind, firefox, perfetto, pprof, traces
+from consumers import callgrind, duckdb, firefox, perfetto, pprof, spark, sqlite, traces
 from consumers.context import BUILD, Context, Trace
 
 CHECKS: dict[str, Callable[[Context], None]] = {
@@ -15,6 +15,9 @@ CHECKS: dict[str, Callable[[Context], None]] = {
     "firefox": firefox.check,
     "perfetto": perfetto.check,
     "callgrind": callgrind.check,
+    "sqlite": sqlite.check,
+    "duckdb": duckdb.check,
+    "spark": spark.check,
 }
 
 

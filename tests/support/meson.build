@@ -17,3 +17,5 @@ endif
 support_sources += files('exports.c')
 support_sources += files('random_schedule.c')
 support_sources += files('modules_example.c')
+support_sources += files('server_example.c')
+support_sources += files('parquet_reader.c')

@@ -52,7 +52,7 @@ const struct weft_error *open_error_with(const char *path,
     return kept.error;
 }
 
-static void add_cell(struct strbuf *text, struct weft_cell cell) {
+void add_cell_text(struct strbuf *text, struct weft_cell cell) {
     switch (cell.type) {
     case WEFT_NULL:
         strbuf_add(text, "-");
@@ -89,7 +89,7 @@ static const char *rows_or_error(const struct weft_table *table, struct weft_err
         strbuf_add(&text, row ? " | " : "");
         for (size_t column = 0; column < weft_table_column_count(table); column++) {
             strbuf_add(&text, column ? "," : "");
-            add_cell(&text, weft_table_cell(table, row, column));
+            add_cell_text(&text, weft_table_cell(table, row, column));
         }
     }
     keep((struct kept){.text = text.data});
@@ -100,6 +100,14 @@ const char *rows_with(const struct weft_trace *trace, const char *name,
                       const struct weft_table_options *options) {
     AUTO(close_table) struct weft_table *table = NULL;
     struct weft_error *error = weft_table_open(trace, name, options, &table);
+    return rows_or_error(table, error);
+}
+
+const char *answer_with(const struct weft_trace *trace, const char *sql,
+                        const struct weft_table_options *options) {
+    AUTO(close_table) struct weft_table *table = NULL;
+    struct weft_query_options how = {.size = sizeof how, .table = options};
+    struct weft_error *error = weft_query(trace, sql, &how, &table);
     return rows_or_error(table, error);
 }
 

@@ -1,7 +1,7 @@
 /// Assertions over the public API. The traces, errors and strings they return are freed at exit.
 #pragma once
 
-#include "base/base.h"
+#include "base/strbuf.h"
 #include "support/test.h"
 #include "weft/weft.h"
 
@@ -19,6 +19,9 @@ const struct weft_trace *open_trace_with(const char *path, const struct weft_ope
 #define open_error(path, ...) open_error_with(path, OPEN_OPTIONS(__VA_ARGS__))
 const struct weft_error *open_error_with(const char *path, const struct weft_open_options *options);
 
+/// Appends a cell as the functions below show it.
+void add_cell_text(struct strbuf *text, struct weft_cell cell);
+
 /// A table's rows, joined by " | ", with commas between the cells and "-" for null. If the table
 /// fails, the text is the error's message. Fields of the options may follow the columns.
 #define rows_of(trace, table, names, ...)                                                          \
@@ -29,6 +32,10 @@ const char *rows_with(const struct weft_trace *trace, const char *name,
 ///     assert_rows(trace, "samples", "tid,weight", "7,100 | 8,-", .cpu = "1");
 #define assert_rows(trace, table, names, expected, ...)                                            \
     assert_string_equal(rows_of(trace, table, names, __VA_ARGS__), expected)
+
+/// Likewise the result of an SQL query. `options` may be NULL.
+const char *answer_with(const struct weft_trace *trace, const char *sql,
+                        const struct weft_table_options *options);
 
 /// The error from opening a table, or else its first warning. Having neither fails the test.
 #define table_problem(trace, table, ...)                                                           \
