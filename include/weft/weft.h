@@ -244,20 +244,12 @@ WEFT_API WEFT_MUST_CHECK struct weft_error *weft_table_write(const struct weft_t
 
 // SQL --------------------------------------------------------------------------------------------
 
-struct weft_query_options {
-    size_t size; ///< sizeof this struct.
-    /// Its selection applies to the tables that are read, and its rows and columns to the result.
-    const struct weft_table_options *table;
-
-    weft_progress_fn *progress; ///< `done` counts the rows read so far, and `total` is 0.
-    void *context;
-};
-
 /// Runs one SQLite statement that only reads, over the tables of weft_table_name()
-/// (docs/query.md). The result is a table like any other.
+/// (docs/query.md). The selection applies to those, and the options for rows and columns to the
+/// result, which is a table like any other. While it runs, the progress has a `total` of 0.
 WEFT_API WEFT_MUST_CHECK struct weft_error *weft_query(const struct weft_trace *trace,
                                                        const char *sql,
-                                                       const struct weft_query_options *options,
+                                                       const struct weft_table_options *options,
                                                        struct weft_table **ret);
 
 // Traced instructions ----------------------------------------------------------------------------

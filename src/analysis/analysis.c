@@ -138,12 +138,18 @@ struct weft_error *analysis_table(const struct weft_trace *trace, const char *na
 }
 
 struct weft_error *analysis_describe(const char *name, struct weft_table **ret) {
+    return analysis_describe_with(name, &(struct weft_table_options){0}, ret);
+}
+
+struct weft_error *analysis_describe_with(const char *name,
+                                          const struct weft_table_options *options,
+                                          struct weft_table **ret) {
     static const struct recording_advice no_advice = {0};
     static const struct weft_trace nothing = {
         .advice = &no_advice, .start = UNKNOWN, .end = UNKNOWN};
     if (strcmp(name, "diff") == 0)
         return diff_describe(ret);
     const struct analysis *analysis = find(name);
-    return analysis ? analysis->make(&nothing, &(struct weft_table_options){0}, ret)
-                    : no_such_table(name);
+    struct weft_table_options layout = {.by = options->by, .level = options->level};
+    return analysis ? analysis->make(&nothing, &layout, ret) : no_such_table(name);
 }

@@ -27,6 +27,11 @@ MUST_CHECK struct weft_error *analysis_table(const struct weft_trace *trace, con
 /// The table with no rows and only the columns that every trace has, for help texts.
 MUST_CHECK struct weft_error *analysis_describe(const char *name, struct weft_table **ret);
 
+/// The same with the columns that `by` and `level` give. Other options are ignored.
+MUST_CHECK struct weft_error *analysis_describe_with(const char *name,
+                                                     const struct weft_table_options *options,
+                                                     struct weft_table **ret);
+
 /// What the trace is and holds. The document is the caller's to free, also on failure.
 MUST_CHECK struct weft_error *analysis_info(const struct weft_trace *trace,
                                             const struct weft_table_options *options,

@@ -1,2 +1,1 @@
 library_sources += files('diffs.c', 'cursors.c', 'errors.c', 'exports.c', 'options.c', 'tables.c', 'traces.c')
-library_sources += files('queries.c')

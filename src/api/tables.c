@@ -1,6 +1,7 @@
 /// The public functions for tables. Callers see only the shown columns, and rows by position.
 #include "analysis/analysis.h"
 #include "api/options.h"
+#include "export/sql/sql.h"
 #include "table/cell.h"
 #include "table/quantity.h"
 #include "table/write.h"
@@ -18,6 +19,15 @@ struct weft_error *weft_table_open(const struct weft_trace *trace, const char *n
     struct weft_table_options whole;
     TRY(options_copy(options, &whole, sizeof whole));
     return analysis_table(trace, name, &whole, ret);
+}
+
+struct weft_error *weft_query(const struct weft_trace *trace, const char *sql,
+                              const struct weft_table_options *options, struct weft_table **ret) {
+    if (!trace || !sql || !ret)
+        return error_usage(NULL, "weft_query() needs a trace, a query and a place for its result");
+    struct weft_table_options whole;
+    TRY(options_copy(options, &whole, sizeof whole));
+    return sql_query(trace, &(struct sql_request){sql, &whole}, ret);
 }
 
 void weft_table_close(struct weft_table *table) {

@@ -32,24 +32,30 @@ static struct weft_error *compute(const struct weft_trace *trace, const char *na
     AUTO(error_cleanup) struct weft_error *err = analysis_table(trace, name, options, table);
     if (!err || err->code != WEFT_ERROR_NO_DATA)
         return TAKE(err);
-    TRY(analysis_describe(name, table));
+    TRY(analysis_describe_with(name, options, table));
     table_set_rows(*table, NULL, 0);
     warnings_free(&(*table)->warnings);
     return warnings_add(&(*table)->warnings, TAKE(err));
 }
 
-struct weft_error *catalog_open(const struct weft_trace *trace, const char *name,
-                                const char *argument, const struct weft_table_options *options,
-                                struct weft_table **ret) {
+struct weft_table_options catalog_options(const char *name, const char *argument,
+                                          const struct weft_table_options *options) {
     struct weft_table_options whole = *options;
     whole.metrics = NULL;
     whole.where = whole.sort = whole.columns = whole.by = whole.function = NULL;
     whole.limit = 0;
     whole.level = 2;
     *(analysis_needs_function(name) ? &whole.function : &whole.by) = argument;
+    return whole;
+}
 
+struct weft_error *catalog_open(const struct weft_trace *trace, const char *name,
+                                const char *argument, const struct weft_table_options *options,
+                                struct weft_table **ret) {
+    struct weft_table_options whole = catalog_options(name, argument, options);
     AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(trace ? compute(trace, name, &whole, &table) : analysis_describe(name, &table));
+    TRY(trace ? compute(trace, name, &whole, &table)
+              : analysis_describe_with(name, &whole, &table));
     TRY(show_columns(table));
     *ret = TAKE(table);
     return NULL;
@@ -58,6 +64,11 @@ struct weft_error *catalog_open(const struct weft_trace *trace, const char *name
 const char *catalog_next(size_t *index) {
     const char *name = analysis_name((*index)++);
     return name && analysis_needs_function(name) ? catalog_next(index) : name;
+}
+
+static struct weft_error *copy_of(const struct weft_error *error) {
+    struct error_context context = {.file = error->file, .remedy = error->remedy};
+    return error_create(error->code, &context, "%s", error->cause);
 }
 
 static bool has_warning(const struct warnings *list, const struct weft_error *warning) {
@@ -72,21 +83,30 @@ struct weft_error *catalog_copy_warnings(const struct weft_table *table,
                                          enum weft_error_code except, struct warnings *list) {
     for (size_t i = 0; i < table->warnings.list.count; i++) {
         const struct weft_error *warning = table->warnings.list.items[i];
-        struct error_context context = {.file = warning->file, .remedy = warning->remedy};
         if (warning->code != except && !has_warning(list, warning))
-            TRY(warnings_add(list, error_create(warning->code, &context, "%s", warning->cause)));
+            TRY(warnings_add(list, copy_of(warning)));
     }
     return NULL;
+}
+
+static bool is_narrowed(const struct weft_table_options *options) {
+    return options->tid || options->pid || options->cpu || options->comm || options->time ||
+           options->during;
 }
 
 struct weft_error *catalog_open_for_export(struct export_job *job, const char *name,
                                            struct weft_table **ret) {
     TRY(progress_report(&job->progress, "exporting", 0, 1));
     AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(catalog_open(job->trace, name, NULL, job->options, &table));
+    struct weft_table_options options = *job->options;
+    options.progress = job->progress.callback;
+    options.progress_context = job->progress.context;
+    TRY(catalog_open(job->trace, name, NULL, &options, &table));
     // Every trace leaves some tables empty, but only a wrong selection leaves no threads.
-    bool is_always_filled = strcmp(name, "threads") == 0;
-    TRY(catalog_copy_warnings(table, is_always_filled ? 0 : WEFT_ERROR_NO_DATA, &job->warnings));
+    const struct weft_error *why = warnings_get(&table->warnings, 0);
+    if (why && !table->row_count && strcmp(name, "threads") == 0 && is_narrowed(&options))
+        return copy_of(why);
+    TRY(catalog_copy_warnings(table, WEFT_ERROR_NO_DATA, &job->warnings));
     *ret = TAKE(table);
     return NULL;
 }

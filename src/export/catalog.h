@@ -3,10 +3,13 @@
 
 #include "export/export.h"
 
+/// The selection of `options`, and `argument` as the table's function or else its --by keys.
+struct weft_table_options catalog_options(const char *name, const char *argument,
+                                          const struct weft_table_options *options);
+
 /// Computes a table of the part of the trace that `options` selects, and shows the columns that a
 /// database gets. If the trace lacks what the table needs, it has no rows, and a warning says why.
-/// `argument` is the table's function, or else its --by keys; it may be NULL.
-/// With no `trace`, the table has only the columns that every trace has.
+/// `argument` may be NULL. With no `trace`, the table has only the columns that every trace has.
 MUST_CHECK struct weft_error *catalog_open(const struct weft_trace *trace, const char *name,
                                            const char *argument,
                                            const struct weft_table_options *options,
@@ -16,6 +19,7 @@ MUST_CHECK struct weft_error *catalog_open(const struct weft_trace *trace, const
 const char *catalog_next(size_t *index);
 
 /// Computes such a table, and adds to the job's warnings those that bear on an export.
+/// It fails if the selection holds nothing.
 MUST_CHECK struct weft_error *catalog_open_for_export(struct export_job *job, const char *name,
                                                       struct weft_table **ret);
 

@@ -336,9 +336,9 @@ static bool cancel(void *context, const char *stage, uint64_t done, uint64_t tot
 
 TEST(an_endless_query_can_be_stopped) {
     struct weft_table *table = NULL;
-    struct weft_query_options options = {sizeof options, .progress = cancel};
     AUTO(error_cleanup)
-    struct weft_error *err = weft_query(open_trace(pw_example()), ENDLESS, &options, &table);
+    struct weft_error *err =
+        weft_query(open_trace(pw_example()), ENDLESS, TABLE_OPTIONS(.progress = cancel), &table);
     assert_problem(err, WEFT_ERROR_CANCELLED, "querying");
     assert_string_equal(scratch_shell("timeout --preserve-status -s INT -k 60 0.3 " WEFT
                                       " query %s '" ENDLESS
@@ -349,12 +349,13 @@ TEST(an_endless_query_can_be_stopped) {
 }
 
 TEST(only_what_a_query_can_use_is_loaded) {
-    assert_true(sql_skip("SELECT * FROM threads JOIN executions USING (thread)") & WEFT_SKIP_CODE);
-    assert_int_equal(sql_skip("SELECT count(*) FROM samples, threads"),
+    assert_true(sql_skip("SELECT * FROM threads JOIN executions USING (thread)", TABLE_OPTIONS()) &
+                WEFT_SKIP_CODE);
+    assert_int_equal(sql_skip("SELECT count(*) FROM samples, threads", TABLE_OPTIONS()),
                      WEFT_SKIP_STACKS | WEFT_SKIP_NAMES);
-    assert_int_equal(sql_skip("SELECT FUNCTION FROM Samples"), WEFT_SKIP_STACKS);
-    assert_int_equal(sql_skip("SELECT s.* FROM \"samples\" s"), 0);
-    assert_int_equal(sql_skip("SELECT stack_id FROM samples"), 0);
+    assert_int_equal(sql_skip("SELECT FUNCTION FROM Samples", TABLE_OPTIONS()), WEFT_SKIP_STACKS);
+    assert_int_equal(sql_skip("SELECT s.* FROM \"samples\" s", TABLE_OPTIONS()), 0);
+    assert_int_equal(sql_skip("SELECT stack_id FROM samples", TABLE_OPTIONS()), 0);
 }
 
 static struct shell_result run_query(const char *words) {

@@ -57,7 +57,8 @@ TEST(the_selection_applies_and_a_pipe_gets_the_same_database) {
     assert_string_equal(
         ask("SELECT comm FROM threads UNION ALL SELECT function FROM frames ORDER BY 1"),
         "main | other | rest");
-    assert_contains(export(pw_example(), "-o run.db --tid 99").err, "warning");
+    assert_int_equal(export(pw_example(), "-o run.db --tid 99").status, 1);
+    assert_string_equal(ask("SELECT comm FROM threads"), "other");
 }
 
 TEST(odd_names_stay_text_and_large_numbers_keep_their_order) {

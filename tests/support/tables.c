@@ -106,8 +106,7 @@ const char *rows_with(const struct weft_trace *trace, const char *name,
 const char *answer_with(const struct weft_trace *trace, const char *sql,
                         const struct weft_table_options *options) {
     AUTO(close_table) struct weft_table *table = NULL;
-    struct weft_query_options how = {.size = sizeof how, .table = options};
-    struct weft_error *error = weft_query(trace, sql, &how, &table);
+    struct weft_error *error = weft_query(trace, sql, options, &table);
     return rows_or_error(table, error);
 }
 

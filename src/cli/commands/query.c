@@ -71,7 +71,7 @@ static struct weft_error *run_query(struct invocation *invocation) {
         return error_usage("give one last, in quotes; --schema lists the tables",
                            "there is no query");
     TRY(sql_check(args->text));
-    args->query.open.skip = sql_skip(args->text);
+    args->query.open.skip = sql_skip(args->text, &args->query.table);
     return query_made_table(invocation, sql_has_limit(args->text) ? 0 : DEFAULT_ROWS, make_result);
 }
 

@@ -55,7 +55,8 @@ static struct parquet_field *find_field(const struct fields *fields, const struc
 /// `common` is the table of no trace, and so has the columns of all.
 static struct weft_error *choose_fields(const char *name, const struct weft_table *common,
                                         const struct weft_table *table, struct fields *fields) {
-    static const char *const with_events[] = {"threads", "executions", "report", "tree", NULL};
+    static const char *const with_events[] = {"threads", "executions", "report",
+                                              "tree",    "topdown",    NULL};
     for (size_t i = 0; i < common->shown.count; i++) {
         const struct column *column = &common->columns.items[common->shown.items[i]];
         TRY_ALLOC(vec_push(&fields->list, (struct parquet_field){column->name, column->type}));

@@ -53,8 +53,9 @@ static int authorize(void *context, int action, const char *first, const char *s
 
 static int report_progress(void *context) {
     struct session *session = context;
-    return session_status(
-        session, progress_report(&session->request->progress, "querying", session->work.rows, 0));
+    const struct weft_table_options *options = session->request->options;
+    struct progress progress = {options->progress, options->progress_context};
+    return session_status(session, progress_report(&progress, "querying", session->work.rows, 0));
 }
 
 static struct weft_error *open_database(struct session *session) {

@@ -16,7 +16,6 @@ struct sql_request {
     const char *text;
     /// The selection applies to the tables that are read, the fields for rows to the result.
     const struct weft_table_options *options;
-    struct progress progress;
     struct sql_work *work; ///< May be NULL.
 };
 
@@ -24,7 +23,7 @@ struct sql_request {
 MUST_CHECK struct weft_error *sql_check(const char *text);
 
 /// The parts of a trace (bits of enum weft_skip) that a query never reads.
-unsigned sql_skip(const char *text);
+unsigned sql_skip(const char *text, const struct weft_table_options *selection);
 
 /// Whether the statement itself limits the rows of its result.
 bool sql_has_limit(const char *text);

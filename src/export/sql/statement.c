@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "base/nearest.h"
+#include "export/catalog.h"
 #include "export/sql/library.h"
 #include "export/sql/sql.h"
 #include "export/sql/tokens.h"
@@ -191,7 +192,7 @@ struct weft_error *sql_check(const char *text) {
     return statement_init(&statement, text);
 }
 
-unsigned sql_skip(const char *text) {
+unsigned sql_skip(const char *text, const struct weft_table_options *selection) {
     AUTO(statement_free) struct statement statement = {0};
     AUTO(error_cleanup) struct weft_error *err = statement_init(&statement, text);
     AUTO_FREE char *words = strdup(text);
@@ -206,8 +207,8 @@ unsigned sql_skip(const char *text) {
     unsigned common = no_code;
     for (size_t i = 0; i < statement.uses.count; i++) {
         const struct table_use *use = &statement.uses.items[i];
-        struct weft_table_options options = {.columns = uses_any ? NULL : words};
-        *(analysis_needs_function(use->name) ? &options.function : &options.by) = use->argument;
+        struct weft_table_options options = catalog_options(use->name, use->argument, selection);
+        options.columns = uses_any ? NULL : words;
         unsigned skip = analysis_skip(use->name, &options);
         common &= skip & WEFT_SKIP_CODE ? skip | no_code : skip;
     }
