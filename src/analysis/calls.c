@@ -28,6 +28,7 @@ struct gatherer {
 
 enum field {
     DEPTH,
+    THREAD,
     PID,
     TID,
     FUNCTION,
@@ -57,6 +58,8 @@ static struct weft_cell get_fact(void *data, uint32_t row, size_t field) {
     switch (field) {
     case DEPTH:
         return cell_uint(call->depth);
+    case THREAD:
+        return cell_id(pt_thread_at(trace, call->index)->thread);
     case PID:
         return cell_id(trace_pid(trace, pt_thread_at(trace, call->index)->thread));
     case TID:
@@ -102,7 +105,8 @@ static struct weft_cell get_time(void *data, uint32_t row, size_t field) {
 
 static const struct column columns[] = {
     {"depth", WEFT_UINT, UNIT_NONE, "how many calls it lies in", get_fact, DEPTH},
-    {"pid", WEFT_UINT, UNIT_NONE, "the process id", get_fact, PID, COLUMN_OPT_IN},
+    {"pid", WEFT_UINT, UNIT_NONE, "the process id", get_fact, PID, COLUMN_JOINS},
+    {"thread", WEFT_UINT, UNIT_NONE, THREAD_HELP, get_fact, THREAD, COLUMN_JOINS},
     {"tid", WEFT_UINT, UNIT_NONE, "the thread id", get_fact, TID},
     {"first_id", WEFT_UINT, UNIT_NONE, "of its first instruction, for 'weft instructions --id'",
      get_fact, FIRST_ID},

@@ -27,6 +27,7 @@ struct item_rows {
 enum field {
     ID,
     KIND,
+    THREAD,
     PID,
     TID,
     COMM,
@@ -92,6 +93,8 @@ static struct weft_cell get_fact(void *data, uint32_t row, size_t field) {
         return cell_uint(item->id);
     case KIND:
         return cell_text(kinds[item->kind]);
+    case THREAD:
+        return cell_id(rows->thread);
     case PID:
         return cell_id(trace_pid(trace, rows->thread));
     case TID:
@@ -159,9 +162,10 @@ static struct weft_cell get_code(void *data, uint32_t row, size_t field) {
 static const struct column columns[] = {
     {"id", WEFT_UINT, UNIT_NONE, "its place among the thread's items, from 0", get_fact, ID},
     {"kind", WEFT_TEXT, UNIT_NONE, "instruction, event or error", get_fact, KIND, COLUMN_DETAIL},
-    {"pid", WEFT_UINT, UNIT_NONE, "the process id", get_fact, PID, COLUMN_OPT_IN},
+    {"pid", WEFT_UINT, UNIT_NONE, "the process id", get_fact, PID, COLUMN_JOINS},
+    {"thread", WEFT_UINT, UNIT_NONE, THREAD_HELP, get_fact, THREAD, COLUMN_JOINS},
     {"tid", WEFT_UINT, UNIT_NONE, "the thread id", get_fact, TID},
-    {"comm", WEFT_TEXT, UNIT_NONE, "the thread's name", get_fact, COMM, COLUMN_OPT_IN},
+    {"comm", WEFT_TEXT, UNIT_NONE, "the thread's name", get_fact, COMM, COLUMN_JOINS},
     {"cpu", WEFT_UINT, UNIT_NONE, "the CPU; of a change of CPU, the new one", get_fact, CPU},
     {"tsc", WEFT_UINT, UNIT_NONE, "the last reading of the time stamp counter", get_fact, TSC,
      COLUMN_DETAIL},

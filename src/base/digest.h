@@ -12,16 +12,18 @@ static inline uint64_t digest_word(uint64_t digest, uint64_t word) {
     return mixed ^ mixed >> 31;
 }
 
-/// Likewise for a text. NULL differs from every text.
-static inline uint64_t digest_text(uint64_t digest, const char *text) {
-    if (!text)
-        return digest_word(digest, UINT64_MAX);
+/// Likewise for bytes.
+static inline uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size) {
     uint64_t word = 0;
-    size_t length = 0;
-    for (; text[length]; length++) {
-        word = word << 8 | (uint8_t)text[length];
-        if (length % sizeof word == sizeof word - 1)
+    for (size_t i = 0; i < size; i++) {
+        word = word << 8 | ((const uint8_t *)bytes)[i];
+        if (i % sizeof word == sizeof word - 1)
             digest = digest_word(digest, word);
     }
-    return digest_word(digest_word(digest, word), length);
+    return digest_word(digest_word(digest, word), size);
+}
+
+/// Likewise for a text. NULL differs from every text.
+static inline uint64_t digest_text(uint64_t digest, const char *text) {
+    return text ? digest_bytes(digest, text, strlen(text)) : digest_word(digest, UINT64_MAX);
 }

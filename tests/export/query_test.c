@@ -1,4 +1,5 @@
 #include "support/perf_writer_example.h"
+#include "support/pt_writer.h"
 #include "support/schedule.h"
 #include "support/scratch.h"
 #include "support/server_example.h"
@@ -137,6 +138,19 @@ TEST(threads_join_although_their_tid_is_reused) {
                   "SELECT t.tid, duration_ns, on_cpu_ns FROM executions JOIN threads t "
                   "USING (thread) ORDER BY id",
                   "7,10,10 | 7,20,20");
+}
+
+TEST(traced_instructions_join_their_executions_and_threads) {
+    struct ptw *w = ptw_new(.per_cpu = true);
+    ptw_thread(w, 10, 11, ptw_example(64));
+    ptw_execute(w, 11, 0, 500);
+    ptw_execute(w, 11, 3, 300);
+    const struct weft_trace *trace = open_trace(ptw_save_bundle(w));
+    assert_answer(trace,
+                  "SELECT t.tid, e.cpu, count(*) FROM executions e JOIN threads t USING (thread) "
+                  "JOIN instructions i ON i.execution = e.id AND i.thread = t.thread "
+                  "WHERE kind = 'instruction' GROUP BY e.id",
+                  "11,0,500 | 11,3,300");
 }
 
 TEST(constraints_on_time_thread_and_id_are_pushed_down) {
@@ -390,6 +404,7 @@ int main(void) {
         cmocka_unit_test(stacks_and_frames_give_the_totals_of_the_report),
         cmocka_unit_test(stacks_are_keyed_by_their_names_and_not_by_addresses),
         cmocka_unit_test(threads_join_although_their_tid_is_reused),
+        cmocka_unit_test(traced_instructions_join_their_executions_and_threads),
         cmocka_unit_test(constraints_on_time_thread_and_id_are_pushed_down),
         cmocka_unit_test(joins_are_not_quadratic),
         cmocka_unit_test(pushing_down_changes_no_answer),

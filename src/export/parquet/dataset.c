@@ -112,6 +112,10 @@ static uint64_t digest_trace(const struct weft_trace *trace) {
     }
     for (size_t i = 0; i < trace->tallies.count; i++)
         digest = digest_word(digest, trace->tallies.items[i].value);
+    for (size_t i = 0; i < trace->pt.streams.count; i++) {
+        const struct pt_stream *stream = &trace->pt.streams.items[i];
+        digest = digest_bytes(digest, stream->bytes.items, stream->bytes.count);
+    }
     return digest;
 }
 
