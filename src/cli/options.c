@@ -12,8 +12,9 @@ struct flag {
     const char *value; ///< What was joined to it, or NULL.
 };
 
+/// A query may start with a comment, "-- like this".
 static bool is_flag(const char *word) {
-    return word[0] == '-' && word[1];
+    return word[0] == '-' && word[1] && !starts_with(word, "-- ");
 }
 
 static struct flag split_flag(const char *word) {

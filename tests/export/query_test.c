@@ -385,6 +385,8 @@ TEST(the_command_writes_the_result_like_any_table) {
     assert_contains(run_query("'SELECT 1 FROM samples a, samples b'").out, "--limit 0 shows all");
     assert_string_equal(run_query("'SELECT 1 FROM samples a, samples b LIMIT 50' | wc -l").out,
                         "51\n");
+    assert_string_equal(run_query("'-- one\r\nSELECT 1 AS n\r\n' --format csv").out, "n\n1\n");
+    assert_string_equal(run_query("'\ufeffSELECT 1 AS n' --format csv").out, "n\n1\n");
     assert_contains(run_query("perf.data").err, "there is no query");
 }
 

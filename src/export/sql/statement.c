@@ -66,10 +66,13 @@ static struct weft_error *check_form(const struct statement *statement) {
         TRY_ALLOC(word);
         AUTO(nearest_free) struct nearest nearest = {.wanted = word};
         nearest_offer(&nearest, "SELECT");
-        bool is_typo = nearest.best && !sqlite->keyword_check(word, (int)first.length);
+        if (sqlite->keyword_check(word, (int)first.length))
+            return statement_error(statement, first.start, "start it with SELECT or WITH",
+                                   "a query can only read, but this is no SELECT");
         return statement_error(statement, first.start,
-                               is_typo ? "did you mean 'SELECT'?" : "start it with SELECT or WITH",
-                               "%s", is_typo ? "syntax error" : "a query can only read");
+                               nearest.best ? "did you mean 'SELECT'?"
+                                            : "start it with SELECT or WITH",
+                               "syntax error");
     }
     struct sql_token after = sql_find_token(first.start, ";");
     while (sql_token_is(after, ";"))

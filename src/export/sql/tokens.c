@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#define BYTE_ORDER_MARK "\ufeff"
+
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
@@ -14,7 +16,9 @@ static bool is_in_word(char c) {
 static const char *skip_blanks(const char *text) {
     for (;;) {
         text += strspn(text, " \t\n\f\r");
-        if (starts_with(text, "--")) {
+        if (starts_with(text, BYTE_ORDER_MARK)) {
+            text += strlen(BYTE_ORDER_MARK);
+        } else if (starts_with(text, "--")) {
             text += strcspn(text, "\n");
         } else if (starts_with(text, "/*")) {
             const char *end = strstr(text + 2, "*/");

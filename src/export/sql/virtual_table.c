@@ -35,9 +35,6 @@ const char *sql_type_name(enum weft_type type) {
 static struct weft_error *compute(struct session_table *source) {
     struct session *session = source->session;
     const struct table_use *use = source->use;
-    if (!use->argument && analysis_needs_function(use->name))
-        return error_usage("name it in brackets, as in callers('main')",
-                           "the table '%s' is about one function", use->name);
     TRY(catalog_open(session->trace, use->name, use->argument, session->request->options,
                      &source->table));
     session->work.tables++;
@@ -47,6 +44,10 @@ static struct weft_error *compute(struct session_table *source) {
 
 static struct weft_error *declare(struct session_table *source, sqlite3 *db) {
     struct session *session = source->session;
+    const struct table_use *use = source->use;
+    if (!use->argument && analysis_needs_function(use->name))
+        return error_usage("name it in brackets, as in callers('main')",
+                           "the table '%s' is about one function", use->name);
     if (!source->table)
         TRY(compute(source));
     AUTO(strbuf_free) struct strbuf columns = {0};
@@ -63,8 +64,8 @@ static struct weft_error *declare(struct session_table *source, sqlite3 *db) {
     TRY_ALLOC(!columns.failed);
     if (sqlite->declare_vtab(db, columns.data) == SQLITE_OK)
         return NULL;
-    return error_create(WEFT_ERROR_LIMIT, NULL, "SQLite cannot hold the table '%s': %s",
-                        source->use->name, sqlite->errmsg(db));
+    return error_create(WEFT_ERROR_LIMIT, NULL, "SQLite cannot hold the table '%s': %s", use->name,
+                        sqlite->errmsg(db));
 }
 
 static int connect_table(sqlite3 *db, void *context, int argc, const char *const *argv,
