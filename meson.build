@@ -7,6 +7,8 @@ project(
   default_options: ['c_std=c17', 'buildtype=debugoptimized', 'warning_level=2'],
 )
 
+release_date = '2026-12-25'
+
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -26,9 +28,9 @@ subdir('src')
 
 weft_program = executable(
   'weft',
-  program_sources,
+  'src/cli/main.c',
   c_args: source_warnings,
-  dependencies: weft_internal_dep,
+  dependencies: weft_cli_dep,
   install: true,
 )
 
@@ -48,6 +50,15 @@ import('pkgconfig').generate(
   weft_library,
   description: 'Performance counters, thread by thread',
 )
+
+subdir('completion')
+subdir('man')
+documents = get_option('datadir') / 'doc' / 'weft'
+install_data('README.md', install_dir: documents)
+install_subdir('docs', install_dir: documents)
+install_data('examples/top_threads.c', install_dir: documents / 'examples')
+install_subdir('examples/tutorial', install_dir: documents / 'examples')
+install_data('scripts/weft-record.ps1', install_dir: get_option('datadir') / 'weft', install_mode: 'rw-r--r--')
 
 weft_example = executable(
   'top_threads',

@@ -34,3 +34,12 @@ weft_internal_dep = declare_dependency(
   include_directories: source_includes,
   dependencies: library_dependencies,
 )
+
+# The commands without main(), for the program and for all that reads their tables.
+weft_cli = static_library(
+  'weft-cli',
+  program_sources,
+  c_args: source_warnings,
+  dependencies: weft_internal_dep,
+)
+weft_cli_dep = declare_dependency(link_with: weft_cli, dependencies: weft_internal_dep)

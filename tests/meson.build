@@ -38,10 +38,10 @@ foreach name : unit_tests
       name.underscorify() + '_test',
       name + '_test.c',
       link_with: test_support,
-      dependencies: [weft_internal_dep, cmocka, libipt],
+      dependencies: [weft_cli_dep, cmocka, libipt],
     ),
     env: test_environment,
-    depends: [weft_program, weft_example],
+    depends: [weft_program, weft_example, man_pages],
     timeout: 300,
   )
 endforeach

@@ -1,4 +1,5 @@
-/// Commands and their options, as tables. Parsing and help work from these alone.
+/// Commands and their options, as tables. Parsing, help, completion and the man pages work from
+/// these alone.
 #pragma once
 
 #include "base/arena.h"
@@ -33,7 +34,14 @@ struct cli_option {
     unsigned offset; ///< Of its field in the command's arguments.
     const char *help;
     char letter; ///< Its short form, or 0.
+
+    // What completion offers. With none of these, a `value` of FILE, PATH or DIR offers paths.
+    const char *words;                    ///< Its values, separated by spaces.
+    const char *(*name_at)(size_t index); ///< Gives each of its values, and then NULL.
+    const char *columns_of;               ///< It names columns of this table, or of OWN_TABLE.
 };
+
+#define OWN_TABLE ""
 
 struct option_group {
     const char *title;

@@ -16,7 +16,15 @@ enum {
     EXAMPLE_INDENT = 6,
 };
 
-static const struct example first_steps[] = {
+const char help_on_traces[] = "TRACE is a file, a folder, an archive, or - for standard input. "
+                              "It defaults to " DEFAULT_TRACE ".";
+
+const char help_on_columns[] =
+    "A trace's events may add columns; --columns '*' shows all there are. "
+    "Expressions have + - * / %, comparisons, ~ for globs, in (...), is null, "
+    "and, or, not, 'quoted text' and units (100us, 2M).";
+
+const struct example help_first_steps[] = {
     {"weft perf.data", "see where the time went, and what to run next"},
     {"weft threads", "find who ran, who waited and who moved between CPUs"},
     {"weft executions --where 'duration_ns > 1ms' --sort duration_ns",
@@ -24,6 +32,17 @@ static const struct example first_steps[] = {
     {"weft report --during 'page_faults > 100'", "profile only the runs that had many page faults"},
     {0},
 };
+
+const char *help_on_status(size_t status) {
+    static const char *const meanings[] = {
+        [STATUS_DONE] = "done, even with warnings",
+        [STATUS_FAILED] = "failed",
+        [STATUS_USAGE] = "wrong usage",
+        [STATUS_DAMAGED] = "the trace is damaged and --strict was given",
+        [STATUS_LIMIT] = "a row of a diff passed the limit of --fail-if",
+    };
+    return status < COUNT_OF(meanings) ? meanings[status] : NULL;
+}
 
 struct help {
     struct strbuf text;
@@ -85,9 +104,7 @@ static struct weft_error *add_columns(struct help *help, const char *name) {
     add_heading(help, "Columns");
     for (size_t i = 0; i < table->columns.count; i++)
         add_entry(help, table->columns.items[i].name, table->columns.items[i].help, OPTION_INDENT);
-    add_paragraph(help, "A trace's events may add columns; --columns '*' shows all there are. "
-                        "Expressions have + - * / %, comparisons, ~ for globs, in (...), is null, "
-                        "and, or, not, 'quoted text' and units (100us, 2M).");
+    add_paragraph(help, help_on_columns);
     return NULL;
 }
 
@@ -100,24 +117,30 @@ static struct weft_error *add_command(struct help *help, const struct command *c
     return command->table ? add_columns(help, command->table) : NULL;
 }
 
+static void add_statuses(struct help *help) {
+    AUTO(strbuf_free) struct strbuf text = {0};
+    strbuf_add(&text, "Exit status:");
+    for (size_t i = 0; help_on_status(i); i++)
+        strbuf_printf(&text, " %zu %s%c", i, help_on_status(i), help_on_status(i + 1) ? ';' : '.');
+    help->text.failed |= text.failed;
+    add_paragraph(help, strbuf_text(&text));
+}
+
 static void add_overview(struct help *help) {
     strbuf_add(&help->text, "weft: performance counters, thread by thread\n\n"
                             "Usage: weft COMMAND [OPTIONS] [TRACE]\n"
                             "       weft TRACE             the same as 'weft summary TRACE'\n"
                             "       weft help COMMAND      its options, columns and examples\n"
                             "       weft --version\n");
-    add_paragraph(help, "TRACE is a file, a folder, an archive, or - for standard input. "
-                        "It defaults to " DEFAULT_TRACE ".");
+    add_paragraph(help, help_on_traces);
     add_heading(help, "Commands");
     for (const struct command *const *command = commands; *command; command++)
         add_entry(help, (*command)->name, (*command)->summary, COMMAND_INDENT);
-    add_examples(help, first_steps);
-    add_paragraph(help, "Exit status: 0 done, even with warnings; 1 failed; 2 wrong usage; "
-                        "3 the trace is damaged and --strict was given; "
-                        "4 a row of a diff passed the limit of --fail-if.");
+    add_examples(help, help_first_steps);
+    add_statuses(help);
 }
 
-static struct weft_error *print(const char *text) {
+struct weft_error *help_print(const char *text) {
     if (fputs(text, stdout) < 0 || fflush(stdout) != 0)
         return error_system(errno, NULL, "write the output");
     return NULL;
@@ -135,9 +158,9 @@ struct weft_error *help_show(const struct command *command) {
     else
         add_overview(&help);
     TRY_ALLOC(!help.text.failed);
-    return print(strbuf_text(&help.text));
+    return help_print(strbuf_text(&help.text));
 }
 
 struct weft_error *help_show_version(void) {
-    return print("weft " WEFT_VERSION "\n");
+    return help_print("weft " WEFT_VERSION "\n");
 }

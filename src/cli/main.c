@@ -1,3 +1,4 @@
+#include "cli/complete.h"
 #include "cli/help.h"
 #include "cli/interrupt.h"
 #include "cli/options.h"
@@ -26,6 +27,8 @@ static struct weft_error *run_help(const char *topic) {
 static struct weft_error *run(char **words, struct invocation *invocation) {
     if (is_word(words[0], "--version") || is_word(words[0], "-V"))
         return help_show_version();
+    if (is_word(words[0], "__complete"))
+        return complete_show(words + 1);
     if (!words[0] && access(DEFAULT_TRACE, F_OK) != 0)
         return help_show(NULL);
 

@@ -1,6 +1,13 @@
 #include "cli/query.h"
 
+#include "pmu/topdown.h"
+#include "table/write.h"
+
 const struct query_args query_defaults = QUERY_DEFAULTS;
+
+static const char *model_name(size_t index) {
+    return topdown_models[index].name;
+}
 
 static const struct cli_option selection[] = {
     {"--tid", "LIST", OPTION_COMMAS, QUERY_FIELD(table.tid), "only these threads, as in 12,20-29"},
@@ -14,29 +21,30 @@ static const struct cli_option selection[] = {
     {"--time", "FROM..TO", OPTION_ONCE, QUERY_FIELD(table.time),
      "only this time, as in 1.5s..2s or ..300ms"},
     {"--during", "EXPR", OPTION_CONDITION, QUERY_FIELD(table.during),
-     "only executions that match, as in 'ipc < 0.5'"},
+     "only executions that match, as in 'ipc < 0.5'", .columns_of = "executions"},
     {"--idle", NULL, OPTION_SWITCH, QUERY_FIELD(table.idle), "include the idle threads"},
     {"--model", "NAME", OPTION_COMMAS, QUERY_FIELD(table.model),
-     "the CPU's top-down model, if the trace does not say"},
+     "the CPU's top-down model, if the trace does not say", .name_at = model_name},
     {0},
 };
 
 static const struct cli_option rows[] = {
     {"--where", "EXPR", OPTION_CONDITION, QUERY_FIELD(table.where),
-     "keep the rows that match an expression"},
+     "keep the rows that match an expression", .columns_of = OWN_TABLE},
     {"--metric", "NAME=EXPR", OPTION_LIST, QUERY_FIELD(table.metrics),
-     "add a computed column (repeatable)"},
+     "add a computed column (repeatable)", .columns_of = OWN_TABLE},
     {"--sort", "COLUMN[:asc]", OPTION_COMMAS, QUERY_FIELD(table.sort),
-     "sort by these columns, largest first unless :asc"},
+     "sort by these columns, largest first unless :asc", .columns_of = OWN_TABLE},
     {"--limit", "N", OPTION_COUNT, QUERY_FIELD(table.limit),
      "show N rows; 0 shows all, also in text"},
     {"--columns", "LIST", OPTION_COMMAS, QUERY_FIELD(table.columns),
-     "show these columns, by name or glob"},
+     "show these columns, by name or glob", .columns_of = OWN_TABLE},
     {0},
 };
 
 static const struct cli_option output[] = {
-    {"--format", "FORMAT", OPTION_TEXT, QUERY_FIELD(format), "text, csv, json or jsonl"},
+    {"--format", "FORMAT", OPTION_TEXT, QUERY_FIELD(format), "text, csv, json or jsonl",
+     .name_at = output_format_name},
     {"--output", "FILE", OPTION_TEXT, QUERY_FIELD(output),
      "write to FILE, in the format of its ending", 'o'},
     {"--absolute-time", NULL, OPTION_SWITCH, QUERY_FIELD(table.absolute_time),

@@ -9,7 +9,8 @@ struct events_args {
 };
 
 static const struct cli_option options[] = {
-    {"--format", "FORMAT", OPTION_TEXT, offsetof(struct events_args, format), "text or json"},
+    {"--format", "FORMAT", OPTION_TEXT, offsetof(struct events_args, format), "text or json",
+     .words = "text json"},
     {"--output", "FILE", OPTION_TEXT, offsetof(struct events_args, output),
      "write to FILE, in the format of its ending", 'o'},
     {0},

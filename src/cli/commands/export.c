@@ -9,7 +9,7 @@ static const struct export_args defaults = {QUERY_DEFAULTS};
 
 static const struct cli_option options[] = {
     {"--format", "FORMAT", OPTION_TEXT, QUERY_FIELD(format),
-     "one of the formats above (default: by the ending of -o)"},
+     "one of the formats above (default: by the ending of -o)", .name_at = weft_export_format_name},
     {"--output", "PATH", OPTION_TEXT, QUERY_FIELD(output),
      "the file or new folder to write (default: standard output)", 'o'},
     {"--waits", NULL, OPTION_SWITCH, offsetof(struct export_args, waits),

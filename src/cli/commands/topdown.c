@@ -3,11 +3,12 @@
 
 static const struct cli_option options[] = {
     {"--by", "LIST", OPTION_COMMAS, QUERY_FIELD(table.by),
-     "a row for each thread (the default), execution, function, process, comm or cpu"},
+     "a row for each thread (the default), execution, function, process, comm or cpu",
+     .words = "thread execution function process comm cpu"},
     {"--interval", "TIME", OPTION_TEXT, QUERY_FIELD(table.interval),
      "a row for each slice of time, as in 100ms"},
     {"--level", "N", OPTION_SMALL, QUERY_FIELD(table.level),
-     "2 also splits each share into its two parts"},
+     "2 also splits each share into its two parts", .words = "1 2"},
     {0},
 };
 

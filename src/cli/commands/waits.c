@@ -2,7 +2,8 @@
 
 static const struct cli_option options[] = {
     {"--by", "LIST", OPTION_TEXT, QUERY_FIELD(table.by),
-     "of thread, process, comm, cpu, stack, function, state and waker"},
+     "of thread, process, comm, cpu, stack, function, state and waker",
+     .words = "thread process comm cpu stack function state waker"},
     {0},
 };
 
