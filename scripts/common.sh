@@ -38,6 +38,13 @@ usage() {
     exit 2
 }
 
+# expect TEXT COMMAND...: fails unless the command succeeds and prints the text.
+expect() {
+    local output
+    output=$("${@:2}") || die "failed: ${*:2}"
+    [[ $output == *"$1"* ]] || die "'$1' is not in the output of: ${*:2}"$'\n'"$output"
+}
+
 # Packages -----------------------------------------------------------------------------------------
 
 is_installed() {

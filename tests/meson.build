@@ -18,6 +18,7 @@ subdir('record')
 subdir('compat')
 subdir('api')
 subdir('cli')
+subdir('docs')
 subdir('scripts')
 subdir('fuzz')
 
