@@ -119,6 +119,10 @@ need_packages() {
         warn "this system has no apt; scripts/packages lists what must be installed"
         return
     fi
+    # A Node.js from elsewhere serves as well as the system's.
+    if [[ " $* " == *" browser "* || " $* " == *" lint "* ]] && ! command -v npm >/dev/null; then
+        set -- "$@" node
+    fi
     install_missing required "$@" || exit 1
     install_missing optional "$@" || warn "going on without them"
 }
@@ -135,6 +139,19 @@ need_powershell() {
             warn "going on without PowerShell"
     fi
     export PATH=$PATH:$prefix/bin
+}
+
+# need_node_modules: installs what package-lock.json lists, unless it is there.
+need_node_modules() {
+    if [[ node_modules/.package-lock.json -nt package-lock.json ]]; then
+        return
+    fi
+    if ! command -v npm >/dev/null; then
+        warn "npm is not installed"
+        return 1
+    fi
+    heading "Installing node_modules"
+    npm ci --ignore-scripts --no-audit --no-fund
 }
 
 # Building and testing -----------------------------------------------------------------------------

@@ -385,7 +385,8 @@ typedef void weft_warning_fn(void *context, const struct weft_error *warning);
 
 struct weft_export_options {
     size_t size; ///< sizeof this struct.
-    /// Which part of the trace is written, and `model`. Its fields for rows and columns are unused.
+    /// Which part of the trace is written, and `model`. For "html", `limit` is the most rows
+    /// before bins take their place; the other fields for rows and columns are unused.
     const struct weft_table_options *selection;
 
     weft_progress_fn *progress;
@@ -393,6 +394,7 @@ struct weft_export_options {
     void *context; ///< For both.
 
     bool waits; ///< "folded", "pprof", "callgrind": the time off the CPU, in place of the samples.
+    bool embed_code; ///< "html": include the source text of the sampled functions.
 };
 
 /// The name of the export format at `index`, counted from 0, or NULL past the last one.

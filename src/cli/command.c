@@ -3,13 +3,17 @@
 #include "base/nearest.h"
 
 const struct command *const commands[] = {
-    &summary_command,    &info_command,     &threads_command,
-    &executions_command, &waits_command,    &samples_command,
-    &report_command,     &tree_command,     &callers_command,
-    &topdown_command,    &diff_command,     &query_command,
-    &export_command,     &annotate_command, &instructions_command,
-    &calls_command,      &bundle_command,   &record_command,
-    &events_command,     &pmcstat_command,  NULL,
+    &summary_command,  &info_command,
+    &threads_command,  &executions_command,
+    &waits_command,    &samples_command,
+    &report_command,   &tree_command,
+    &callers_command,  &topdown_command,
+    &diff_command,     &query_command,
+    &view_command,     &export_command,
+    &annotate_command, &instructions_command,
+    &calls_command,    &bundle_command,
+    &record_command,   &events_command,
+    &pmcstat_command,  NULL,
 };
 
 const struct command *command_find(const char *name) {

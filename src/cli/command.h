@@ -88,7 +88,7 @@ extern const struct command record_command, events_command, pmcstat_command;
 extern const struct command query_command;
 extern const struct command summary_command, info_command, threads_command, executions_command,
     waits_command, samples_command, report_command, tree_command, callers_command, topdown_command,
-    export_command, annotate_command, diff_command;
+    view_command, export_command, annotate_command, diff_command;
 
 /// The command called `name`, or NULL.
 const struct command *command_find(const char *name);

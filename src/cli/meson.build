@@ -1,4 +1,5 @@
 program_sources += files(
+  'browser.c',
   'command.c',
   'commands/annotate.c',
   'commands/bundle.c',
@@ -18,6 +19,7 @@ program_sources += files(
   'commands/threads.c',
   'commands/topdown.c',
   'commands/tree.c',
+  'commands/view.c',
   'commands/waits.c',
   'complete.c',
   'exporting.c',

@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "base/outfile.h"
 #include "export/formats.h"
+#include "export/html/html.h"
 #include "export/otf2/otf2.h"
 #include "export/outfolder.h"
 #include "export/parquet/parquet.h"
@@ -14,9 +15,8 @@
 #include <unistd.h>
 
 static const struct export_format *const formats[] = {
-    &folded_export,   &pprof_export,     &firefox_export,
-    &perfetto_export, &callgrind_export, &sqlite_export,
-    &parquet_export,  &otf2_export,      NULL,
+    &folded_export, &pprof_export,   &firefox_export, &perfetto_export, &callgrind_export,
+    &sqlite_export, &parquet_export, &otf2_export,    &html_export,     NULL,
 };
 
 const struct export_format *export_format_at(size_t index) {
@@ -144,6 +144,7 @@ struct weft_error *export_run(const struct export_format *format, const struct w
     struct export_job job = {.format = format,
                              .trace = trace,
                              .waits = options->waits,
+                             .embed_code = options->embed_code,
                              .options = options->selection,
                              .progress = {options->progress, options->context},
                              .path = path};

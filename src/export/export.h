@@ -11,6 +11,7 @@ struct export_job {
     const struct weft_table_options *options; ///< Never NULL.
     struct selection selection;               ///< Made from the two. The writer may narrow it.
     bool waits;                               ///< They are written in place of the samples.
+    bool embed_code;
     struct progress progress;
     unsigned steps;     ///< Calls of export_progress().
     const char *path;   ///< As the user named the output, for messages.

@@ -6,6 +6,7 @@ library_sources += files('callgrind.c', 'firefox.c', 'folded.c', 'pprof.c')
 library_sources += files('catalog.c')
 
 subdir('bundle')
+subdir('html')
 subdir('otf2')
 subdir('perfetto')
 subdir('parquet')

@@ -40,8 +40,9 @@ struct machine {
 /// How a user of the trace's system records what a trace lacks. Each is a remedy: "record with...".
 struct recording_advice {
     const char *for_switches, *for_samples, *for_stacks, *for_counters, *for_wakeups;
-    const char *for_cpus;       ///< NULL if the format always has them.
-    const char *for_interrupts; ///< Needed only by a reader that sets `guesses_wakers`.
+    const char *for_cpus;        ///< NULL if the format always has them.
+    const char *for_wait_stacks; ///< NULL if the format cannot have them.
+    const char *for_interrupts;  ///< Needed only by a reader that sets `guesses_wakers`.
 };
 
 struct process {

@@ -92,6 +92,7 @@ const struct format ctf_format = {
     .advice = {.for_switches = "record with 'lttng enable-event -k sched_switch'",
                .for_samples = "LTTng takes no samples; record with 'perf record'",
                .for_stacks = "record with 'lttng add-context -k -t callstack-kernel'",
+               .for_wait_stacks = "record with 'lttng add-context -k -t callstack-kernel'",
                .for_counters = "record with 'lttng add-context -k -t perf:cpu:instructions "
                                "-t perf:cpu:cpu-cycles'",
                .for_wakeups = "record with 'lttng enable-event -k sched_waking,sched_wakeup'",

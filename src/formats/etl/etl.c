@@ -30,6 +30,7 @@ const struct format etl_format = {
     .advice = {.for_switches = "record with 'xperf -on PROC_THREAD+LOADER+CSWITCH'",
                .for_samples = "record with 'xperf -on PROC_THREAD+LOADER+PROFILE'",
                .for_stacks = "record with xperf's '-stackwalk Profile+PmcInterrupt'",
+               .for_wait_stacks = "record with xperf's '-stackwalk CSwitch'",
                .for_counters = "record with xperf's '-Pmc TotalCycles,InstructionRetired CSWITCH'",
                .for_wakeups = "record with xperf's DISPATCHER flag"},
     .recognise = etl_recognise,

@@ -134,6 +134,8 @@ const struct format perf_format = {
                .for_samples =
                    "record with 'weft record' or 'perf record -g', for long enough to be sampled",
                .for_stacks = "record with -g",
+               .for_wait_stacks =
+                   "use 'weft record', or perf's -g with -e context-switches/period=1/",
                .for_counters = "record a group such as -e '{cs/period=1/,cycles,instructions}:S'",
                .for_cpus = "record with --sample-cpu",
                .for_wakeups =

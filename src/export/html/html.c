@@ -1,0 +1,70 @@
+#include "export/html/html.h"
+
+#include "export/html/page.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    DEFAULT_MOST_ROWS = 2000000, ///< Of executions, and of samples. Beyond, the page holds bins.
+    MOST_SOURCES = 32,
+};
+
+static void page_free(struct page *page) {
+    profile_events_free(&page->events);
+    numbering_free(&page->threads);
+    numbering_free(&page->stacks);
+    sheet_free(&page->executions);
+    sheet_free(&page->samples);
+    series_free(&page->row_of_execution);
+    strbuf_free(&page->json);
+}
+
+static struct weft_error *choose_sources(struct page *page) {
+    selection_drop_switch_sources(&page->job->selection);
+    TRY(profile_events_find(page->selection, &page->events));
+    size_t count = page->events.count;
+    if (count <= MOST_SOURCES)
+        return NULL;
+    page->events.count = MOST_SOURCES;
+    struct error_context context = {.remedy = "choose others with --source"};
+    return warnings_add(&page->job->warnings,
+                        error_create(WEFT_ERROR_LIMIT, &context,
+                                     "the page has only the first %d of %zu sources", MOST_SOURCES,
+                                     count));
+}
+
+static struct weft_error *write_rows(struct page *page) {
+    TRY(page_fill_rows(page));
+    TRY(sheet_write(&page->executions, page->job->file));
+    TRY(sheet_write(&page->samples, page->job->file));
+    if (!page->bin_ns)
+        return NULL;
+    struct error_context context = {.remedy = "select less, as with --time, or raise --limit"};
+    return warnings_add(&page->job->warnings,
+                        error_create(WEFT_ERROR_LIMIT, &context,
+                                     "there are more than %" PRIu64
+                                     " executions or samples, so the page holds bins of time",
+                                     page->most_rows));
+}
+
+static struct weft_error *write_page(struct export_job *job) {
+    static struct weft_error *(*const stages[])(struct page *) = {
+        choose_sources,     write_rows,      page_write_tallies,
+        page_write_topdown, page_write_code, page_describe,
+    };
+    uint64_t limit = job->options->limit;
+    AUTO(page_free)
+    struct page page = {job, job->trace, &job->selection, add_known(job->trace->start, 0),
+                        .most_rows = limit && limit != UNKNOWN ? limit : DEFAULT_MOST_ROWS};
+    strbuf_add_char(&page.json, '{');
+    (void)fputs(HTML_SIGNATURE, job->file);
+    (void)fwrite(page_program, 1, page_program_size, job->file);
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        TRY(progress_report(&job->progress, "writing", i, COUNT_OF(stages)));
+        TRY(stages[i](&page));
+    }
+    return NULL;
+}
+
+const struct export_format html_export = {.name = "html", .ending = ".html", .write = write_page};
