@@ -20,6 +20,7 @@ from bench.suites import (
     stacks,
     switches,
     symbols,
+    view,
 )
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
@@ -37,6 +38,7 @@ BENCHMARKS: dict[str, Callable[[Harness], None]] = {
     "symbols": symbols.report,
     "folded": exports.folded,
     "pt": pt.decode,
+    "view": view.page,
     "record": recording.record,
     "scale-samples": scale.samples,
     "scale-executions": scale.executions,

@@ -32,6 +32,8 @@ test_environment = environment()
 test_environment.set('WEFT_SOURCE_DIR', meson.project_source_root())
 test_environment.set('WEFT_BUILD_DIR', meson.project_build_root())
 
+subdir('web')
+
 foreach name : unit_tests
   test(
     name,

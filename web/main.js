@@ -1,4 +1,5 @@
 // Reads the trace out of the page, and puts the panels together.
+import { DamagedPage } from "./data/blocks.js";
 import { readTrace } from "./data/trace.js";
 import { aboutPanel } from "./panels/about.js";
 import { deck } from "./panels/deck.js";
@@ -66,7 +67,7 @@ function start(session) {
     ? split("row", 0.68, main, deck(store, "detail", "Function", cards.details))
     : main;
   const timeline = new Timeline(session);
-  const hasPlot = trace.executions.count > 0 && !trace.binLength;
+  const hasPlot = trace.hasLengths && !trace.binLength;
   const upper = split("row", hasPlot ? 0.68 : 0.8, timeline.root, plotPanel(session));
   document.title = `${traceName(trace)} · weft`;
   fill(
@@ -94,5 +95,5 @@ try {
     document.body,
     element("p", { id: "loading", role: "alert" }, `This page cannot be shown: ${cause}`),
   );
-  throw error;
+  if (!(error instanceof DamagedPage)) throw error;
 }

@@ -120,7 +120,7 @@ export class Session {
    */
   #mend(state) {
     const { trace } = this;
-    const canBrush = state.brush.length === 4 && !trace.binLength && trace.executions.count;
+    const canBrush = state.brush.length === 4 && !trace.binLength && trace.hasLengths;
     return {
       ...state,
       time: this.#mendTime(state.time),

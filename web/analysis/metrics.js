@@ -149,13 +149,13 @@ function timeMetrics(all) {
 }
 
 /**
- * The most telling come first. Where there are no executions, the blends are over samples.
+ * The most telling come first. Where the timeline is made of samples, the blends are over those.
  * @param {Trace} trace
  * @returns {{blends: Blend[], plotted: Metric[]}}
  */
 export function findMetrics(trace) {
   const { executions: all, samples, counters } = trace;
-  if (!all.count) {
+  if (!trace.showsRuns) {
     const partOf = (/** @type {number} */ source) => (/** @type {number} */ row) =>
       samples.source[row] === source ? samples.weight[row] : 0;
     return { blends: trace.sources.ratios.map((r) => ratioBlend(r, partOf, null)), plotted: [] };
@@ -163,6 +163,8 @@ export function findMetrics(trace) {
   const ratios = counters.ratios
     .filter((ratio) => ratio.inputs.every((input) => all.counted[input]))
     .map((ratio) => ratioBlend(ratio, (input) => (row) => all.counts[input][row], all.quality));
+  if (!trace.hasLengths) return { blends: ratios, plotted: [] };
+
   // Clocks and switches only repeat the length and the number of executions.
   const isDull = (/** @type {number} */ index) =>
     Number(counters.events[index].unit === "ns" || /switch/.test(counters.events[index].name));

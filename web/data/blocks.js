@@ -1,5 +1,7 @@
 // Reads the compressed blocks that src/export/html/sheet.c wrote into the page.
 
+export class DamagedPage extends Error {}
+
 /** A table of numbers. What is unknown is NaN, or -1 among ids. */
 export class Sheet {
   rows = 0;
@@ -92,8 +94,12 @@ function addBases(differences, bases) {
 /** @returns {Promise<{description: unknown, sheet: (name: string) => Sheet}>} */
 export async function readBlocks() {
   const last = document.getElementById("description");
-  if (!last) throw new Error("the file is cut short; copy it again");
-  const description = await inflate(last).json();
+  const description =
+    last &&
+    (await inflate(last)
+      .json()
+      .catch(() => null));
+  if (!description) throw new DamagedPage("the file is cut short; copy it again");
 
   /** @type {Map<string, Sheet>} */
   const sheets = new Map();

@@ -185,14 +185,20 @@ export async function readTrace() {
   for (let row = 0; row < samples.count; row++) {
     if (samples.weight[row] >= 0) about.sources.events[samples.source[row]].weighed = true;
   }
+  const executions = readExecutions(sheet("executions"), about.counters.events);
+  const hasLengths = executions.start.some((start, row) => start <= executions.end[row]);
   return {
     ...about,
     ...readCode(sheet),
+    /** Some formats tell only when executions end. */
+    hasLengths,
+    /** Whether the timeline is made of executions, and not of samples. */
+    showsRuns: hasLengths || (executions.count > 0 && !samples.count),
     /** @type {[number, number]} All the time that can be shown. */
     extent: [from, Math.max(last, from + 1)],
     counters: readEvents(about.counters),
     sources: readEvents(about.sources),
-    executions: readExecutions(sheet("executions"), about.counters.events),
+    executions,
     samples,
     tallies: readTallies(sheet("tallies")),
     topdown: readTopdown(sheet("pieces"), about.topdown),

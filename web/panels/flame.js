@@ -238,7 +238,7 @@ export class FlamePanel {
     const matched =
       state.search && amountThrough(profile, searchFunctions(trace, state.search), event);
     const isFlat = !profile.tree.parent.some((parent) => parent >= 0);
-    const lacksWaits = trace.executions.count > 0 && !events.some(({ name }) => name === WAITS);
+    const lacksWaits = trace.hasLengths && !events.some(({ name }) => name === WAITS);
     const lack = isFlat ? trace.lacks.stacks : lacksWaits && trace.lacks.waitStacks;
     return [
       matched !== "" &&

@@ -277,19 +277,24 @@ class Plot {
   }
 }
 
+/** @param {Session["trace"]} trace */
+function whyEmpty({ lacks, binLength, executions }) {
+  if (lacks.executions) return lacks.executions;
+  if (binLength) {
+    const remedy = "write it for less of the trace, as with --time, or raise --limit";
+    return { cause: "this page holds bins, not single executions", remedy };
+  }
+  const cause = executions.count ? "no execution has both a start and an end" : "none was selected";
+  return { cause, remedy: null };
+}
+
 /** @param {Session} session */
 export function plotPanel(session) {
   const { trace, store, metrics } = session;
   const heading = element("h2", {}, "Executions");
   const root = element("section", { class: "panel plot", "aria-label": "Executions" });
   if (trace.binLength || !metrics.plotted.length) {
-    const lack = trace.lacks.executions ?? {
-      cause: trace.binLength ? "this page holds bins, not single executions" : "none was selected",
-      remedy: trace.binLength
-        ? "write it for less of the trace, as with --time, or raise --limit"
-        : null,
-    };
-    fill(root, div("toolbar", heading), emptyPanel(lack));
+    fill(root, div("toolbar", heading), emptyPanel(whyEmpty(trace)));
     return root;
   }
   const plot = new Plot(session);

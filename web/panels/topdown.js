@@ -70,7 +70,8 @@ function summarize(shares, row) {
   return [
     makeBar(shares, row, 1),
     shares.some((share) => share.parent && percentOf(share) >= 0) && makeBar(shares, row, 2),
-    largest && element("p", {}, sentence(`mostly ${words(largest.name)}: ${largest.meaning}`)),
+    largest &&
+      element("p", {}, sentence(`the largest share is ${words(largest.name)}: ${largest.meaning}`)),
   ];
 }
 

@@ -30,7 +30,7 @@ function sampledScale({ samples, threads }, blend) {
  * @param {Blend} blend
  */
 export function makeColouring(trace, blend) {
-  const { count } = trace.executions;
+  const count = trace.showsRuns ? trace.executions.count : 0;
   const { shares } = trace.topdown;
   const values = blendEach(blend, count);
   const scale = count ? fitScale(values, TRIM) : sampledScale(trace, blend);
@@ -44,11 +44,8 @@ export function makeColouring(trace, blend) {
       blend.unit === "shares"
         ? shares.filter((share) => !share.parent).map((share) => shareColour(share.name))
         : null,
-    /** @param {number} row Of executions. Null where it has no one colour. */
-    colourOf: (row) =>
-      blend.unit === "shares" || Number.isNaN(values[row])
-        ? null
-        : rampColour(scale.place(values[row])),
+    /** @param {number} row Of executions. Null if it is unknown. */
+    colourOf: (row) => (Number.isNaN(values[row]) ? null : rampColour(scale.place(values[row]))),
     legend: () => [
       ...(blend.unit === "shares" ? shareKeys(shares) : [rampKey(scale, blend.unit)]),
       markKey("estimated"),

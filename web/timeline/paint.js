@@ -42,7 +42,7 @@ export function paintTracks(scene) {
   const width = scaled(layout.width);
   const { image, pixels } = surface.image(width, scaled(layout.height));
   const raster = new Raster(trace, { pixels, width, ratio, theme }, scene.colouring, scene.focus);
-  const hasRuns = trace.executions.count > 0;
+  const hasRuns = trace.showsRuns;
   const least = hasRuns ? Math.max(Math.floor(ratio), 1) : scaled(scene.colouring ? 6 : 3);
   const cells = new Cells(layout.view, width, least, trace.binLength);
   const most = hasRuns ? 0 : mostSamples(scene, cells);
@@ -88,6 +88,7 @@ export function paintDetails({ trace, surface, layout, byCpu, colouring, focus }
       const x = Math.max(start, layout.left) + 4;
       const room = Math.min(layout.xOf(all.end[row]), surface.width) - x - 4;
       if (!(room > 44) || (focus && !focus.has(row)) || (!byCpu && all.cpu[row] < 0)) continue;
+      if (colouring?.bands) continue;
       const colour = colouring ? colouring.colourOf(row) : categoryColour(all.thread[row]);
       const text = byCpu ? threadName(trace, all.thread[row]) : `CPU ${all.cpu[row]}`;
       surface.text(text, x, y, { colour: colour === null ? theme.ink : inkOn(colour), room });

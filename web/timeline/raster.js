@@ -133,7 +133,7 @@ export class Raster {
       });
     // Where executions cannot be told apart, height shows how much of the time they take.
     const isDense =
-      this.trace.binLength > 0 || cells.index[cells.count] - cells.index[0] > cells.count / 3;
+      this.trace.binLength > 0 || cells.index[cells.count] - cells.index[0] > cells.count;
     for (let cell = 0; cell < cells.count; cell++) {
       if (cells.isEmpty(cell) || (!isDense && this.#isSeam(lane, cells, cell))) continue;
       const busy = isDense ? Math.min(cells.sum(totals[AMOUNT], cell) / cells.step, 1) : 1;
@@ -215,10 +215,19 @@ export class Raster {
     if (Number.isNaN(value) || cells.sum(totals[UNKNOWN], cell) > half) {
       this.#band(cells, cell, bottom - height, bottom, this.unknown, false, faded);
     } else if (colouring.bands) {
+      // The nudge keeps an edge at half a pixel from flickering with the last digits of the sums.
+      const edge = (/** @type {number} */ sum) =>
+        bottom - height + Math.round((height * sum) / value + 1e-3);
       for (let i = 0, above = 0; i < sums.length; above += sums[i++]) {
-        const from = bottom - height + Math.round((height * above) / value);
-        const to = bottom - height + Math.round((height * (above + sums[i])) / value);
-        this.#band(cells, cell, from, to, colouring.bands[i], estimated, faded);
+        this.#band(
+          cells,
+          cell,
+          edge(above),
+          edge(above + sums[i]),
+          colouring.bands[i],
+          estimated,
+          faded,
+        );
       }
     } else {
       const colour = rampColour(colouring.scale.place(value));

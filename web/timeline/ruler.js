@@ -14,7 +14,13 @@ const OVERVIEW_STEPS = 400;
  * How busy all threads are through the trace, as a share of the busiest moment.
  * @param {Trace} trace
  */
-export function measureActivity({ executions, samples, extent: [from, to], binLength }) {
+export function measureActivity({
+  executions,
+  samples,
+  extent: [from, to],
+  binLength,
+  hasLengths,
+}) {
   const steps = Math.min(OVERVIEW_STEPS, Math.ceil((to - from) / (binLength || 1)));
   const activity = new Float64Array(steps);
   const stepOf = (/** @type {number} */ time) => ((time - from) / (to - from)) * steps;
@@ -25,7 +31,7 @@ export function measureActivity({ executions, samples, extent: [from, to], binLe
       activity[step] += Math.min(end, step + 1) - Math.max(start, step);
     }
   }
-  for (let row = 0; !executions.count && row < samples.count; row++) {
+  for (let row = 0; !hasLengths && row < samples.count; row++) {
     activity[Math.floor(stepOf(samples.time[row]))] += samples.merged[row] || 1;
   }
   const most = Math.max(...activity) || 1;

@@ -1,12 +1,13 @@
 // The timeline: a track for each thread or CPU.
 import { once } from "../analysis/metrics.js";
-import { threadTitle } from "../data/names.js";
+import { threadName, threadTitle } from "../data/names.js";
+import { categoryColour, toCss } from "../draw/colours.js";
 import { roundStep } from "../draw/scale.js";
 import { Surface } from "../draw/surface.js";
 import { cached } from "../session.js";
 import { SELECTION } from "../state.js";
 import { button, chosen, menu, tabs } from "../ui/controls.js";
-import { div, element, emptyPanel, fill, span } from "../ui/dom.js";
+import { div, element, emptyPanel, fill, span, swatch } from "../ui/dom.js";
 import { plural } from "../ui/format.js";
 import { markKey } from "../ui/legend.js";
 import { makeColouring } from "./colouring.js";
@@ -22,6 +23,7 @@ import { makeTracks } from "./tracks.js";
 /** @import { Tip } from "../ui/tooltip.js" */
 /** @import { Track } from "./tracks.js" */
 
+const THREADS_IN_LEGEND = 6;
 const BY_THREAD = { name: "thread", label: "thread" };
 
 export class Timeline {
@@ -206,19 +208,28 @@ export class Timeline {
     );
   }
 
+  /** The colours of the selected threads, or else of the first. */
+  #threadKeys() {
+    const { trace, state } = this.#session;
+    const ids = state.threads.length ? state.threads : this.#tracks.thread().map(({ id }) => id);
+    return ids
+      .slice(0, THREADS_IN_LEGEND)
+      .map((id) => span("key", swatch(toCss(categoryColour(id))), threadName(trace, id)));
+  }
+
   #fillLegend() {
     const { trace, state } = this.#session;
     const all = trace.executions;
     const linked = all.count > 0 && state.threads.length > 0;
-    const lack = all.count > 0 && !this.#session.metrics.blends.length && trace.lacks.counters;
+    const lack = trace.showsRuns && !this.#session.metrics.blends.length && trace.lacks.counters;
     const hint = lack && span("hint", [lack.cause, lack.remedy].filter(Boolean).join("; "));
     if (hint) hint.title = hint.textContent;
     fill(
       this.#legend,
-      ...(this.#colouring()?.legend() ?? []),
+      ...(this.#colouring()?.legend() ?? (this.#byCpu ? this.#threadKeys() : [])),
       !this.#byCpu && all.wasReady.includes(1) && markKey("ready"),
-      all.count > 0 && trace.samples.count > 0 && markKey("samples"),
-      !all.count && span("key", "height: number of samples"),
+      trace.showsRuns && trace.samples.count > 0 && markKey("samples"),
+      !trace.showsRuns && span("key", "height: number of samples"),
       linked && markKey("migration"),
       linked && all.wakerKind.some((kind) => kind > 0) && markKey("wake-up"),
       hint,

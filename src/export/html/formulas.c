@@ -50,11 +50,12 @@ static const char *const fractions[SHARES] = {
 
 #define UNDEFINED "0 / 0"
 #define CLAMP(x) "min(max(" x ", 0), 1)"
-/// A parent's share, divided as two counts are. Where the parent is nothing, so are its parts.
+/// 0 if x is 0, and otherwise unknown.
+#define ONLY_ZERO(x) "0 * (" x ") / (1 - coalesce((" x ") / (" x "), 0))"
+/// A parent's share, divided as two counts are. Nothing divided by nothing is nothing.
 #define SPLIT(parent, part, whole)                                                                 \
-    CLAMP(parent)                                                                                  \
-    " * " CLAMP("(" part ") / max(" whole " + 1 - coalesce(max(" parent ", 0) / max(" parent       \
-                ", 0), 0), 0)")
+    "coalesce(" CLAMP(parent) " * " CLAMP("(" part ") / (" whole                                   \
+                                          ")") ", " ONLY_ZERO("max(" parent ", 0) + " whole) ")"
 #define CATEGORIES "frontend + wasted + retired + backend"
 
 // Each step is "NAME=EXPRESSION". A name stands for the first step that has it.
@@ -102,8 +103,8 @@ static const char *const *const steps_of_formula[] = {
     [FORMULA_NEOVERSE] =
         STEPS(NEOVERSE, "fe=unfed - frontend_penalty * (mispredicts / cycles)",
               // A penalty of 0 needs no count of mispredictions.
-              ("be=backend / slots - coalesce(backend_penalty * (mispredicts / cycles), "
-               "0 / (1 - min(backend_penalty, 1)))"),
+              ("be=backend / slots - coalesce(backend_penalty * (mispredicts / cycles), " ONLY_ZERO(
+                  "backend_penalty") ")"),
               "bad=(1 - kept) * used + 4 * (mispredicts / cycles)", SPLIT_BACKEND),
     [FORMULA_NEOVERSE_3] = STEPS(NEOVERSE, "fe=unfed - recovery / cycles", "be=backend / slots",
                                  "bad=(1 - kept) * used + recovery / cycles", SPLIT_BACKEND),
