@@ -1,5 +1,10 @@
 #include "analysis/traced_code.h"
 
+#include "symbols/demangle.h"
+#include "symbols/elf_module.h"
+
+#include <inttypes.h>
+
 /// Scopes are keyed by a number and their parent. A function has its module in place of a parent.
 #define FUNCTION_KEY(module) ((module) | 1U << 31)
 
@@ -43,6 +48,22 @@ static struct weft_error *find_start(struct module_symbols *symbols, uint64_t of
     return NULL;
 }
 
+/// Compilers list the pieces of an inlined call apart even where they adjoin.
+static struct weft_error *join_pieces(struct module_symbols *symbols, uint64_t offset,
+                                      struct code_places *places) {
+    enum {
+        MOST_PIECES = 16,
+    };
+    for (unsigned i = 0; i < MOST_PIECES && places->count > 1; i++) {
+        struct code_places before;
+        TRY(symbols_find(symbols, offset - places->into_call - 1, true, &before));
+        if (before.count != places->count || before.items[0].call != places->items[0].call)
+            break;
+        places->into_call += before.into_call + 1;
+    }
+    return NULL;
+}
+
 static struct weft_error *name_site(struct traced_code *code, uint32_t module, uint64_t offset,
                                     struct site *site) {
     struct code_places places = {0};
@@ -51,6 +72,7 @@ static struct weft_error *name_site(struct traced_code *code, uint32_t module, u
         struct module_symbols *symbols = NULL;
         TRY(open_module(code, module, &symbols));
         TRY(symbols_find(symbols, offset, code->lines, &places));
+        TRY(join_pieces(symbols, offset, &places));
         TRY(find_start(symbols, offset, &start));
     }
     const char *name = places.count ? places.items[places.count - 1].function : NULL;
@@ -84,6 +106,29 @@ struct weft_error *traced_code_add(struct traced_code *code, uint32_t image, uin
     return NULL;
 }
 
+/// Data need not be among the known mappings, but it lies at a fixed distance from the code.
+static struct weft_error *name_variable(struct traced_code *code, const struct pt_item *item,
+                                        struct site *site) {
+    const struct mapping *mapping = pt_find_mapping(code->trace, item->image, item->address);
+    if (!mapping || site->notes.target == UNKNOWN)
+        return NULL;
+    struct module_symbols *symbols = NULL;
+    TRY(open_module(code, mapping->module, &symbols));
+    uint64_t address = symbols_link_address(symbols, item->address + mapping->bias) +
+                       (site->notes.target - item->address);
+    struct raw_symbol variable = {0};
+    TRY(elf_module_variable(symbols, address, &variable));
+    if (!variable.name)
+        return NULL;
+    AUTO(strbuf_free) struct strbuf text = {0};
+    demangle(variable.name, &text);
+    if (address > variable.range.start)
+        strbuf_printf(&text, " + %" PRIu64, address - variable.range.start);
+    site->variable = strpool_intern(&code->strings, text_of(strbuf_text(&text)));
+    TRY_ALLOC(site->variable && !text.failed);
+    return NULL;
+}
+
 struct weft_error *traced_code_disassemble(struct traced_code *code, const struct pt_item *item,
                                            uint32_t *ret) {
     TRY(traced_code_find(code, item->image, item->address, ret));
@@ -100,6 +145,7 @@ struct weft_error *traced_code_disassemble(struct traced_code *code, const struc
     if (!x86_decode_att(*decoder, bytes, item->address, &text))
         text = (struct x86_att){"<unknown>", "", {UNKNOWN}};
     site->notes = text.notes;
+    TRY(name_variable(code, item, site));
     TRY_ALLOC(site->operands = strpool_intern(&code->strings, text_of(text.operands)));
     TRY_ALLOC(site->mnemonic = strpool_intern(&code->strings, text_of(text.mnemonic)));
     return NULL;

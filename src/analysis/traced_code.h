@@ -26,6 +26,7 @@ struct site {
     const char *mnemonic;   ///< NULL until traced_code_disassemble() has been called.
     const char *operands;
     struct x86_notes notes;
+    const char *variable; ///< The one that `notes.target` lies in, as "table + 8"; or NULL.
 };
 
 /// One with only `trace` and `lines` set is empty. It belongs to one thread at a time.

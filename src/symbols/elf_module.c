@@ -14,8 +14,8 @@ struct elf_module {
     uint64_t kernel_slide;  ///< In the kernel, run-time less link-time addresses.
 
     // Each is read when it is first needed.
-    struct symbol_table functions, stubs;
-    bool has_functions, has_stubs;
+    struct symbol_table functions, stubs, variables;
+    bool has_functions, has_stubs, has_variables;
     struct elf_file *mini_debug;
     struct dwarf_places *dwarf;
     bool sought_dwarf;
@@ -117,6 +117,24 @@ static struct weft_error *find_symbol(struct module_symbols *module, uint64_t ad
     return NULL;
 }
 
+static struct raw_symbol raw_symbol_of(const struct symbol *symbol) {
+    return symbol ? (struct raw_symbol){symbol->name, {symbol->start, symbol->start + symbol->size}}
+                  : (struct raw_symbol){0};
+}
+
+struct weft_error *elf_module_variable(struct module_symbols *module, uint64_t address,
+                                       struct raw_symbol *ret) {
+    struct elf_module *elf = elf_of(module) ? module->data : NULL;
+    if (elf && !elf->has_variables) {
+        symbol_table_free(&elf->variables);
+        TRY(elf_read_variables(file_with_symbols(elf), &elf->variables));
+        TRY_ALLOC(symbol_table_finish(&elf->variables));
+        elf->has_variables = true;
+    }
+    *ret = raw_symbol_of(elf ? symbol_table_find(&elf->variables, address) : NULL);
+    return NULL;
+}
+
 struct weft_error *symbols_find_raw(struct module_symbols *module, uint64_t offset,
                                     struct raw_symbol *ret) {
     uint64_t address = elf_module_address(module, offset);
@@ -125,8 +143,7 @@ struct weft_error *symbols_find_raw(struct module_symbols *module, uint64_t offs
         TRY(read_functions(module));
         symbol = symbol_table_find(&elf_of(module)->functions, address);
     }
-    *ret = symbol ? (struct raw_symbol){symbol->name, {symbol->start, symbol->start + symbol->size}}
-                  : (struct raw_symbol){0};
+    *ret = raw_symbol_of(symbol);
     return NULL;
 }
 
@@ -204,6 +221,7 @@ static void destroy(void *data) {
     dwarf_places_close(elf->dwarf);
     symbol_table_free(&elf->functions);
     symbol_table_free(&elf->stubs);
+    symbol_table_free(&elf->variables);
     elf_file_close(elf->mini_debug);
     elf_file_close(elf->debug);
     elf_file_close(elf->main);

@@ -18,3 +18,7 @@ uint64_t elf_module_address(const struct module_symbols *module, uint64_t offset
 
 /// The offset in the module of a link-time address, or UNKNOWN.
 uint64_t elf_module_offset(const struct module_symbols *module, uint64_t address);
+
+/// The variable at a link-time address. It fails only when memory runs out.
+MUST_CHECK struct weft_error *elf_module_variable(struct module_symbols *module, uint64_t address,
+                                                  struct raw_symbol *ret);

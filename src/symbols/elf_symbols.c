@@ -164,6 +164,23 @@ struct weft_error *elf_read_symbols(const struct elf_file *file, struct symbol_t
     return error;
 }
 
+struct weft_error *elf_read_variables(const struct elf_file *file, struct symbol_table *table) {
+    for (struct elf_section section = {0}; elf_next_section(file, &section);) {
+        struct elf_symbols symbols;
+        if ((section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM) ||
+            !elf_symbols_open(file, section.handle, &symbols))
+            continue;
+        for (size_t i = 1; i < (size_t)symbols.count; i++) {
+            GElf_Sym entry;
+            const char *name = elf_symbols_get(&symbols, i, &entry);
+            if (name && entry.st_size && GELF_ST_TYPE(entry.st_info) == STT_OBJECT)
+                TRY_ALLOC(vec_push(&table->symbols, (struct symbol){entry.st_value, name,
+                                                                    symbol_size(entry.st_size)}));
+        }
+    }
+    return NULL;
+}
+
 uint64_t elf_symbol_value(const struct elf_file *file, const char *name) {
     struct elf_section section;
     struct elf_symbols symbols;

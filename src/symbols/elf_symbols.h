@@ -23,6 +23,10 @@ const char *elf_symbols_get(const struct elf_symbols *symbols, size_t index, GEl
 MUST_CHECK struct weft_error *elf_read_symbols(const struct elf_file *file,
                                                struct symbol_table *table, bool *corrupt);
 
+/// Adds the variables of .symtab and .dynsym.
+MUST_CHECK struct weft_error *elf_read_variables(const struct elf_file *file,
+                                                 struct symbol_table *table);
+
 /// The range that holds all sections of code, as those symbols count. It is empty if there is none.
 struct code_range elf_code_range(const struct elf_file *file);
 

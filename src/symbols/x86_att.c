@@ -126,7 +126,7 @@ static void add_register(struct spelling *s, ZydisRegister id) {
 }
 
 static void add_memory(struct spelling *s, const ZydisDecodedOperandMem *memory) {
-    if (s->in.attributes & ZYDIS_ATTRIB_HAS_SEGMENT) {
+    if (s->in.attributes & ZYDIS_ATTRIB_HAS_SEGMENT || memory->segment == ZYDIS_REGISTER_ES) {
         add_register(s, memory->segment);
         strbuf_add_char(&s->text, ':');
     }
@@ -188,6 +188,8 @@ static void add_operand(struct spelling *s, const ZydisDecodedOperand *operand) 
 static void spell_operands(struct spelling *s) {
     // A long nop has a register that means nothing.
     size_t count = s->in.meta.category == ZYDIS_CATEGORY_WIDENOP ? 1 : s->in.operand_count_visible;
+    if (s->in.meta.category == ZYDIS_CATEGORY_STRINGOP)
+        count = 2; // Zydis hides them.
     while (count-- > 0)
         add_operand(s, &s->operands[count]);
     ZydisMaskMode mode = s->in.avx.mask.mode;

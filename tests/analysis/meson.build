@@ -2,3 +2,4 @@ unit_tests += ['analysis/calls', 'analysis/report', 'analysis/selection', 'analy
 unit_tests += ['analysis/annotate', 'analysis/waits']
 unit_tests += ['analysis/topdown']
 unit_tests += ['analysis/diff', 'analysis/diff_noise']
+unit_tests += ['analysis/call_walk', 'analysis/instructions']

@@ -1,1 +1,2 @@
 unit_tests += ['compat/pmcstat']
+unit_tests += ['compat/lldb']

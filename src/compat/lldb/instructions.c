@@ -1,5 +1,6 @@
 /// `thread trace dump instructions`
 #include "compat/lldb/dump.h"
+#include "table/escape.h"
 
 #include <inttypes.h>
 
@@ -65,27 +66,40 @@ static void add_event(struct lister *l) {
         strbuf_printf(out, " [" SYNC_POINT_FORMAT "]", l->item.offset);
 }
 
-static void start_comment(struct strbuf *out, const struct site *site) {
-    strbuf_repeat(out, ' ', OPERANDS_WIDTH - MIN(strlen(site->operands), OPERANDS_WIDTH));
-    strbuf_add(out, " ; ");
+/// Returns the length of the operands. LLDB takes a prefix for the mnemonic, and the rest for them.
+static size_t add_words(struct strbuf *out, const struct site *site) {
+    const char *space = strchr(site->mnemonic, ' ');
+    strbuf_printf(out, "%-*.*s ", MNEMONIC_WIDTH, (int)strcspn(site->mnemonic, " "),
+                  site->mnemonic);
+    size_t start = out->length;
+    if (space)
+        strbuf_printf(out, "%s\t", space + 1);
+    strbuf_add(out, site->operands);
+    return out->length - start;
 }
 
 static struct weft_error *add_disassembly(struct lister *l) {
     struct dump *d = l->d;
     struct site site = d->code.sites.items[l->site];
-    strbuf_printf(&d->out, "    %-*s%-*s %s", d->options.kind ? KIND_WIDTH : 0,
-                  d->options.kind ? flow_name(l->item.opcode.flow) : "", MNEMONIC_WIDTH,
-                  site.mnemonic, site.operands);
+    strbuf_add(&d->out, "    ");
+    if (d->options.kind)
+        strbuf_printf(&d->out, "%-*s", KIND_WIDTH, flow_name(l->item.opcode.flow));
+    size_t length = add_words(&d->out, &site);
     uint32_t target = NO_ID;
-    if (site.notes.target != UNKNOWN)
+    if (site.notes.target != UNKNOWN && !site.variable)
         TRY(traced_code_find(&d->code, l->item.image, site.notes.target, &target));
-    if (site.notes.immediate) {
-        start_comment(&d->out, &site);
+    bool has_place = target != NO_ID && site_scope(&d->code, target)->name;
+    if (!site.notes.immediate && !site.variable && !has_place)
+        return NULL;
+
+    strbuf_repeat(&d->out, ' ', OPERANDS_WIDTH - MIN(length, OPERANDS_WIDTH));
+    strbuf_add(&d->out, " ; ");
+    if (site.notes.immediate)
         strbuf_printf(&d->out, "imm = 0x%" PRIX64 " ", site.notes.immediate);
-    } else if (target != NO_ID && site_scope(&d->code, target)->name) {
-        start_comment(&d->out, &site);
+    if (site.variable)
+        escape_text(&d->out, site.variable);
+    else if (has_place)
         dump_place_from(d, target, site_scope(&d->code, l->site)->function);
-    }
     return NULL;
 }
 

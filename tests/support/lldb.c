@@ -1,0 +1,15 @@
+#include "support/lldb.h"
+
+#include "support/scratch.h"
+#include "support/test.h"
+
+const char *lldb_output(const char *description, const char *command) {
+    if (!have_program("lldb-22"))
+        skip_because("lldb-22 is not installed");
+    struct shell_result result = scratch_shell("lldb-22 --no-lldbinit -b -o 'trace load %s' -o "
+                                               "'%s' >lldb.out && sed '/^(lldb)/d' lldb.out",
+                                               description, command);
+    if (result.status)
+        fail_msg("LLDB failed: %s", result.err);
+    return result.out;
+}
