@@ -80,6 +80,22 @@ static bool moves_64_bits(const struct spelling *s) {
            (s->in.raw.imm[0].size == 64 || s->in.raw.disp.size == 64);
 }
 
+static void spell_x87_name(struct spelling *s, const char *name) {
+    static const char *const swapped[][2] = {
+        {"fsub", "fsubr"}, {"fsubr", "fsub"}, {"fsubp", "fsubrp"}, {"fsubrp", "fsubp"},
+        {"fdiv", "fdivr"}, {"fdivr", "fdiv"}, {"fdivp", "fdivrp"}, {"fdivrp", "fdivp"}};
+    const ZydisDecodedOperand *first = &s->operands[0];
+    bool in_memory = s->in.operand_count_visible && first->type == ZYDIS_OPERAND_TYPE_MEMORY;
+    // AT&T's assembler swapped these where the result is not %st, and all others follow it.
+    bool is_swapped = !in_memory && first->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
+    strbuf_add(&s->mnemonic, is_swapped ? renamed(name, swapped, COUNT_OF(swapped)) : name);
+    unsigned bits = in_memory ? first->size : 0;
+    if (starts_with(name, "fi"))
+        strbuf_add(&s->mnemonic, bits == 16 ? "s" : bits == 32 ? "l" : bits == 64 ? "ll" : "");
+    else
+        strbuf_add(&s->mnemonic, bits == 32 ? "s" : bits == 64 ? "l" : bits == 80 ? "t" : "");
+}
+
 static void spell_name(struct spelling *s) {
     static const char *const conditions[][2] = {{"z", "e"},   {"nz", "ne"}, {"nb", "ae"},
                                                 {"nbe", "a"}, {"nl", "ge"}, {"nle", "g"}};
@@ -94,6 +110,8 @@ static void spell_name(struct spelling *s) {
     if (starts_with(name, "movzx") || starts_with(name, "movsx")) {
         strbuf_printf(&s->mnemonic, "%.4s%s%s", name, suffix_of(s->operands[1].size),
                       suffix_of(bits));
+    } else if (s->in.meta.category == ZYDIS_CATEGORY_X87_ALU) {
+        spell_x87_name(s, name);
     } else if (s->in.meta.category == ZYDIS_CATEGORY_STRINGOP) {
         strbuf_printf(&s->mnemonic, "%.4s%s", name, suffix_of(s->operands[0].size));
     } else {
@@ -175,7 +193,10 @@ static void add_operand(struct spelling *s, const ZydisDecodedOperand *operand) 
     strbuf_separate(&s->text, ", ");
     if (operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE && s->in.meta.branch_type)
         strbuf_add_char(&s->text, '*');
-    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == ZYDIS_REGISTER_ST0 &&
+        operand->visibility == ZYDIS_OPERAND_VISIBILITY_IMPLICIT)
+        strbuf_add(&s->text, "%st");
+    else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
         add_register(s, operand->reg.value);
     else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         add_memory(s, &operand->mem);

@@ -149,13 +149,10 @@ TEST(wrong_flags_are_explained) {
     }
 }
 
-TEST(summary_info_and_perfetto_know_of_the_calls) {
+TEST(summary_and_info_point_to_these_commands) {
     save_small(true);
     assert_contains(output("summary"), "weft calls");
     assert_contains(output("info"), "'weft instructions'");
-    assert_string_equal(
-        output("export -o calls.pftrace && strings calls.pftrace | grep -ow calls | uniq"),
-        "calls\n");
 }
 
 TEST(lldb_prints_the_same_bytes) {
@@ -182,7 +179,7 @@ int main(void) {
         cmocka_unit_test(info_gives_the_statistics_as_text_or_json),
         cmocka_unit_test(the_forest_has_a_line_for_each_segment),
         cmocka_unit_test(wrong_flags_are_explained),
-        cmocka_unit_test(summary_info_and_perfetto_know_of_the_calls),
+        cmocka_unit_test(summary_and_info_point_to_these_commands),
         cmocka_unit_test(lldb_prints_the_same_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 /// What firefox and perfetto hold beside their totals.
 #include "support/exports.h"
+#include "support/pt_writer.h"
 #include "support/schedule.h"
 #include "support/topdown_example.h"
 
@@ -91,12 +92,21 @@ TEST(samples_with_no_time_are_kept_and_the_user_is_told) {
     assert_decoded("samples", "7,0,5");
 }
 
+TEST(perfetto_has_a_slice_for_each_traced_call) {
+    struct ptw *w = ptw_new(.per_cpu = true, .cyc = true);
+    ptw_thread(w, 7, 7, ptw_program("once", 64, "-O1", "int main(void) { return 0; }"));
+    ptw_execute(w, 7, 0, PTW_ALL);
+    write_export(open_trace(ptw_save_perf(w, 0)), "perfetto");
+    assert_decoded("once 7/once 7/calls", "1001,1003,main | 1000,1006,_start");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(firefox_has_threads_with_their_samples_and_executions),
         cmocka_unit_test(firefox_takes_its_interval_from_a_clock),
         cmocka_unit_test(perfetto_has_tracks_for_cpus_threads_and_counters),
         cmocka_unit_test(perfetto_cuts_slices_and_counts_at_the_selected_time),
+        cmocka_unit_test(perfetto_has_a_slice_for_each_traced_call),
         cmocka_unit_test(an_execution_carries_its_ratios_and_shares),
         cmocka_unit_test(a_wait_is_split_at_its_wake_up_and_a_missing_switch_is_not_made_up),
         cmocka_unit_test(samples_with_no_time_are_kept_and_the_user_is_told),
