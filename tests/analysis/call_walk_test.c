@@ -122,47 +122,47 @@ TEST(inlined_code_is_a_call_unless_it_is_folded) {
     assert_rows(open_trace(path, .no_inline = true), "calls", "function,self", "_start,4 | main,8");
 }
 
-struct tally {
+struct sums {
     uint64_t open, deepest, instructions, time;
 };
 
 static struct weft_error *count_begin(void *context, const struct traced_call *call) {
-    struct tally *tally = context;
-    assert_int_equal(call->depth, tally->open++);
-    assert_in_range(call->time, tally->time, UNKNOWN - 1);
-    tally->time = call->time;
-    tally->deepest = MAX(tally->deepest, call->depth);
+    struct sums *sums = context;
+    assert_int_equal(call->depth, sums->open++);
+    assert_in_range(call->time, sums->time, UNKNOWN - 1);
+    sums->time = call->time;
+    sums->deepest = MAX(sums->deepest, call->depth);
     return NULL;
 }
 
 static struct weft_error *count_end(void *context, const struct traced_call *call) {
-    struct tally *tally = context;
-    assert_int_equal(call->depth, --tally->open);
-    assert_in_range(call->time, tally->time, UNKNOWN - 1);
-    tally->time = call->time;
-    tally->instructions += call->self;
+    struct sums *sums = context;
+    assert_int_equal(call->depth, --sums->open);
+    assert_in_range(call->time, sums->time, UNKNOWN - 1);
+    sums->time = call->time;
+    sums->instructions += call->self;
     return NULL;
 }
 
-static struct tally walk(const struct weft_trace *trace) {
-    struct tally tally = {0};
+static struct sums walk(const struct weft_trace *trace) {
+    struct sums sums = {0};
     AUTO(traced_threads_free) struct traced_threads threads = {0};
     AUTO(traced_code_free) struct traced_code code = traced_code_of(trace);
     assert_ok(traced_threads_init(&threads, trace, TABLE_OPTIONS()));
-    struct call_visitor visitor = {count_begin, count_end, .context = &tally, .wants_times = true};
+    struct call_visitor visitor = {count_begin, count_end, .context = &sums, .wants_times = true};
     assert_ok(call_walk(&threads, 0, &code, &visitor));
-    assert_int_equal(tally.open, 0);
-    return tally;
+    assert_int_equal(sums.open, 0);
+    return sums;
 }
 
 TEST(the_stream_of_calls_holds_every_instruction_once_and_time_never_goes_back) {
     struct ptw *w = ptw_new(.per_cpu = true, .mtc = true, .psb_period = 64, .interrupt_every = 41);
     ptw_thread(w, 10, 11, ptw_example(64));
     for (uint32_t i = 0; i < 12; i++)
-        ptw_execute(w, 11, i % 4, 500);
-    struct tally tally = walk(open_trace(ptw_save_perf(w, 0)));
-    assert_int_equal(tally.instructions, ptw_example(64)->count);
-    assert_int_equal(tally.deepest, 2 + 80);
+        ptw_execute(w, 11, i % 4, 900);
+    struct sums sums = walk(open_trace(ptw_save_perf(w, 0), .sysroot = "/"));
+    assert_int_equal(sums.instructions, ptw_example(64)->count);
+    assert_int_equal(sums.deepest, 2 + 80);
 }
 
 TEST(calls_may_nest_without_bound) {

@@ -29,7 +29,7 @@ TEST(the_rows_are_the_true_instructions_in_either_direction_and_any_order) {
     for (uint32_t i = 0; i < 9; i++)
         ptw_execute(w, 11, i % 3, 700);
     struct ptw_truth truth = ptw_truth(w, 11);
-    const struct weft_trace *trace = open_trace(ptw_save_perf(w, 0));
+    const struct weft_trace *trace = open_trace(ptw_save_perf(w, 0), .sysroot = "/");
     for (int forwards = 0; forwards < 2; forwards++) {
         AUTO(close_table) struct weft_table *table = NULL;
         assert_ok(

@@ -46,9 +46,12 @@ TEST(the_text_has_events_places_and_comments) {
                         "    4: 0x0000000000401000    movl   $0x3e8, %ecx              ; "
                         "imm = 0x3E8 \n"
                         "    5: 0x0000000000401005    callq  0x40100b                  ; leaf\n");
-    assert_string_equal(output("instructions --tid 11 -frs3 -c1 -t --tsc"),
+    assert_string_equal(output("instructions --tid 11 -frs3 -c1 --tsc"),
                         "thread #1: tid = 11\n"
-                        "    3: [0.000 ns] [tsc=1099511629976] 0x000000000040100d\n");
+                        "    3: [tsc=1099511629976] 0x000000000040100d\n");
+    assert_contains(output("instructions --tid 11 -eti1"), "    1: [0.000 ns] (event)");
+    assert_contains(output("instructions --tid 11 -eti1 -j --absolute-time"),
+                    "\"timestamp_ns\":\"1000001100.000000\"");
     assert_contains(output("instructions --tid 11 -kc1"), "    far call    syscall \n");
     assert_contains(output("instructions --tid 11 -E"), "[new CPU=1]\n    no more data\n");
 }

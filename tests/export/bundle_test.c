@@ -10,7 +10,7 @@
 /// Saves into the scratch folder `out`, and returns the path of the description.
 static const char *save(const char *trace, const char *flags) {
     struct shell_result result =
-        scratch_shell("rm -rf out && " WEFT " bundle '%s' -o out %s", trace, flags);
+        scratch_shell("rm -rf out && " WEFT " bundle '%s' --sysroot / -o out %s", trace, flags);
     if (result.status)
         fail_msg("%s", result.err);
     return scratch_path("out/trace.json");
@@ -22,7 +22,8 @@ static const char *saved_files(void) {
 
 static void assert_same(const char *trace, const char *saved, const char *table,
                         const char *columns) {
-    const char *expected = rows_of(open_trace(trace), table, columns, .forwards = true);
+    const char *expected =
+        rows_of(open_trace(trace, .sysroot = "/"), table, columns, .forwards = true);
     assert_contains(expected, " | ");
     assert_string_equal(rows_of(open_trace(saved), table, columns, .forwards = true), expected);
 }
@@ -47,8 +48,12 @@ TEST(perf_data_and_bundles_read_back_the_same) {
         for (size_t i = 0; i < COUNT_OF(traces); i++) {
             const char *saved = save(traces[i], "");
             assert_same(traces[i], saved, "instructions", "id,tid,cpu,tsc,address,function");
+            const char *columns = "cpu,tid,start_ns,end_ns,span";
             if (per_cpu)
-                assert_same(traces[i], saved, "executions", "cpu,tid,start_ns,end_ns,span");
+                assert_rows(open_trace(saved), "executions", columns,
+                            rows_of(open_trace(traces[i], .sysroot = "/"), "executions", columns,
+                                    .cpu = "0,1"),
+                            .cpu = "0,1");
         }
     }
 }
@@ -69,7 +74,7 @@ TEST(a_compact_bundle_drops_other_processes_and_their_cpus) {
     saved = save(trace, "--compact --pid 20");
     assert_string_equal(saved_files(), "cpus/0.intelpt_trace cpus/0.perf_context_switch_trace "
                                        "modules/opt/example32 trace.json\n");
-    assert_rows(open_trace(saved), "threads", "tid,traced_instructions", "21,800");
+    assert_rows(open_trace(saved), "threads", "tid,traced_instructions", "21,800", .pid = "20");
 }
 
 TEST(a_kernel_bundle_stays_one) {
@@ -148,7 +153,7 @@ TEST(what_a_bundle_cannot_hold_is_reported) {
     struct pw *perf = ptw_perf(w, (struct pw_options){0}, 0);
     pw_mmap(perf, ptw_example(32)->path, PTW_LOAD_ADDRESS, 0x10000, .event = 1, .tid = 10,
             .time = 2000000000);
-    assert_contains(scratch_shell(WEFT " bundle '%s' -o replaced", pw_save(perf)).err,
+    assert_contains(scratch_shell(WEFT " bundle '%s' --sysroot / -o replaced", pw_save(perf)).err,
                     "process 10 replaced example with other code");
 }
 

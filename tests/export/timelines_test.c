@@ -96,7 +96,7 @@ TEST(perfetto_has_a_slice_for_each_traced_call) {
     struct ptw *w = ptw_new(.per_cpu = true, .cyc = true);
     ptw_thread(w, 7, 7, ptw_program("once", 64, "-O1", "int main(void) { return 0; }"));
     ptw_execute(w, 7, 0, PTW_ALL);
-    write_export(open_trace(ptw_save_perf(w, 0)), "perfetto");
+    write_export(open_trace(ptw_save_perf(w, 0), .sysroot = "/"), "perfetto");
     assert_decoded("once 7/once 7/calls", "1001,1003,main | 1000,1006,_start");
 }
 

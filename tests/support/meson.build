@@ -5,6 +5,8 @@ support_sources += files('topdown_example.c')
 support_sources += files('etl_example.c', 'etl_writer.c')
 support_sources += files('pmclog_writer.c')
 
+support_sources += files('lldb.c')
+
 # libipt encodes the tests' Intel PT, and is their oracle.
 support_sources += files('pt_cases.c', 'pt_writer.c', 'pt_writer_bundle.c', 'pt_writer_example.c', 'pt_writer_perf.c')
 libipt = cc.find_library('ipt', has_headers: 'intel-pt.h', required: false)

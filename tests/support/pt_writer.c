@@ -26,6 +26,9 @@ static void free_writers(void) {
 }
 
 struct ptw *ptw_create(struct ptw_options options) {
+#ifndef WEFT_HAVE_ZYDIS
+    skip_because("decoding Intel PT takes Zydis");
+#endif
     if (!newest)
         assert_int_equal(atexit(free_writers), 0);
     struct ptw *w = calloc(1, sizeof *w);

@@ -9,6 +9,7 @@ enum {
     TIME_CONV = 79,
     CPU_WIDE_SWITCHES = 3,
     SIDE_EVENT = 1,
+    CPU_ID_FEATURE = 9,
 
     CONFIG_PT = 0x1,
     CONFIG_CYC = 0x2,
@@ -93,6 +94,7 @@ static void add_stream(struct pw *out, const struct ptw *w, uint32_t index, size
 
 struct pw *ptw_perf(struct ptw *w, struct pw_options options, size_t piece) {
     struct pw *out = pw_create(options);
+    pw_string_feature(out, CPU_ID_FEATURE, "GenuineIntel,6,85,4");
     add_events(out, &w->options);
     add_threads(out, w);
     if (w->options.per_cpu)

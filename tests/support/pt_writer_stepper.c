@@ -102,7 +102,7 @@ static void step_through(struct ptw_run *run) {
         uint64_t code = peek(child, step.address);
         do // Each round of a string instruction is a step.
             alive = step_once(child, &regs);
-        while (alive && regs.rip == step.address);
+        while (alive && regs.rip == step.address && flow_of(code, run->bits, 0) == PTW_OTHER);
         step.flow = flow_of(code, run->bits, regs.rip - step.address);
         if (step.flow == PTW_CALL || step.flow == PTW_INDIRECT_CALL)
             step.return_address = peek(child, regs.rsp) & UINT64_MAX >> (64 - run->bits);

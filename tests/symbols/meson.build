@@ -10,3 +10,4 @@ unit_tests += [
   'symbols/search',
   'symbols/undecorate',
 ]
+unit_tests += ['symbols/x86_att']

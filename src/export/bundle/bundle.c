@@ -18,10 +18,11 @@ static struct weft_error *choose_processes(struct bundle *b) {
         TRY(traced_threads_require(&threads));
     const struct pt_thread *thread = NULL;
     for (size_t i = 0; (thread = pt_thread_at(b->trace, i)); i++) {
-        if (threads.selection.threads[thread->thread] &&
-            trace_pid(b->trace, thread->thread) != NO_ID &&
-            (thread->items || b->trace->pt.lists_threads))
-            b->processes[process_of(b->trace, i)] = true;
+        if (trace_pid(b->trace, thread->thread) == NO_ID ||
+            (!thread->items && !b->trace->pt.lists_threads))
+            continue;
+        enum fate *fate = &b->processes[process_of(b->trace, i)];
+        *fate = threads.selection.threads[thread->thread] ? SAVED : MAX(*fate, LEFT_OUT);
     }
     return NULL;
 }
@@ -51,7 +52,8 @@ static struct weft_error *add_processes(struct bundle *b) {
     strbuf_add(&b->json, ",\n  \"processes\": [");
     for (size_t i = 0; pt_thread_at(b->trace, i); i++) {
         uint32_t process = process_of(b->trace, i);
-        if (process == NO_ID || !b->processes[process] || map_get(&added, process, 0) != NO_ID)
+        if (process == NO_ID || b->processes[process] != SAVED ||
+            map_get(&added, process, 0) != NO_ID)
             continue;
         strbuf_add(&b->json, added.count ? "," : "");
         TRY_ALLOC(map_put(&added, process, 0, 0));

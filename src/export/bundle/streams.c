@@ -79,11 +79,8 @@ static uint64_t task_of(const struct weft_trace *trace, uint32_t thread) {
 static void add_switch(struct switches *s, uint64_t misc, uint32_t thread, uint32_t other,
                        uint64_t time) {
     const struct bundle *b = s->bundle;
-    uint32_t process = b->trace->threads.items[thread].process;
-    bool is_saved = process != NO_ID && b->processes[process];
-    if (time == UNKNOWN || (b->compact && !is_saved))
+    if (time == UNKNOWN)
         return;
-    s->has_saved_process |= is_saved;
     // LLDB refuses a switch that is not at least a tick after the one before.
     const struct tsc_conversion *clock = &b->trace->pt.conversion;
     if (s->bytes.length) {
@@ -97,21 +94,46 @@ static void add_switch(struct switches *s, uint64_t misc, uint32_t thread, uint3
     strbuf_add_bytes(&s->bytes, words, sizeof words);
 }
 
-static void gather_switches(struct switches *s, const struct pt_stream *stream) {
+static void add_execution(struct switches *s, uint32_t id) {
     const struct executions *all = &s->bundle->trace->executions;
+    uint32_t thread = series_id(&all->thread, id);
+    bool is_preempted = execution_end_state(all, id) == END_PREEMPTED;
+    add_switch(s, 0, thread, series_id(&all->replaced, id), series_get(&all->start, id));
+    add_switch(s, MISC_OUT | (is_preempted ? MISC_PREEMPTED : 0), thread, NO_ID,
+               series_get(&all->end, id));
+}
+
+static enum fate fate_of(const struct bundle *b, uint32_t thread) {
+    uint32_t process = b->trace->threads.items[thread].process;
+    return process == NO_ID ? NOT_TRACED : b->processes[process];
+}
+
+static void gather_switches(struct switches *s, const struct pt_stream *stream) {
+    const struct bundle *b = s->bundle;
+    const struct executions *all = &b->trace->executions;
     bool has_executions = false;
+    // Without it, the last packets of a process that is left out would pass for the next one's.
+    uint32_t left_out = NO_ID;
     for (uint32_t id = 0; id < all->count; id++) {
         if (series_id(&all->cpu, id) != stream->cpu)
             continue;
-        uint32_t thread = series_id(&all->thread, id);
-        bool is_preempted = execution_end_state(all, id) == END_PREEMPTED;
-        add_switch(s, 0, thread, series_id(&all->replaced, id), series_get(&all->start, id));
-        add_switch(s, MISC_OUT | (is_preempted ? MISC_PREEMPTED : 0), thread, NO_ID,
-                   series_get(&all->end, id));
+        enum fate fate = fate_of(b, series_id(&all->thread, id));
         has_executions = true;
+        s->has_saved_process |= fate == SAVED;
+        if (b->compact && fate != SAVED) {
+            left_out = fate == LEFT_OUT ? id : left_out;
+            continue;
+        }
+        if (left_out != NO_ID)
+            add_execution(s, left_out);
+        left_out = NO_ID;
+        add_execution(s, id);
     }
-    for (size_t i = 0; i < stream->starts.count && !has_executions; i++)
-        add_switch(s, 0, stream->starts.items[i].thread, NO_ID, stream->starts.items[i].time);
+    for (size_t i = 0; i < stream->starts.count && !has_executions; i++) {
+        const struct pt_start *start = &stream->starts.items[i];
+        s->has_saved_process |= fate_of(b, start->thread) == SAVED;
+        add_switch(s, 0, start->thread, NO_ID, start->time);
+    }
 }
 
 static struct weft_error *add_cpu(struct bundle *b, const struct pt_stream *stream,

@@ -16,11 +16,17 @@ struct saved_module {
     uint64_t size;        ///< From the header to the end of the code.
 };
 
+enum fate {
+    NOT_TRACED,
+    LEFT_OUT,
+    SAVED,
+};
+
 struct bundle {
     struct export_job *job;
     const struct weft_trace *trace;
     bool compact;
-    bool *processes;              ///< Which of the model's are saved.
+    enum fate *processes;         ///< By process.
     struct saved_module *modules; ///< By module.
     unsigned renamed;             ///< Files that could not have the name that they wanted.
     struct strbuf json;

@@ -54,6 +54,8 @@ void perf_switch_records(struct perf_reader *r, struct cursor *records, uint64_t
             thread = perf_thread(r, stamp.pid, stamp.tid, &stamp);
         report_record(r, misc, stamp, thread, cursor_peek_u32(&other, 0),
                       cursor_peek_u32(&other, 4));
+        if (last_time == UNKNOWN) // The first may be the first event of all.
+            builder_note_time(r->builder, stamp.time);
         last_time = stamp.time;
         last_task = key_of_pair(stamp.pid, stamp.tid);
         rest.at += size;
