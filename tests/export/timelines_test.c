@@ -93,11 +93,16 @@ TEST(samples_with_no_time_are_kept_and_the_user_is_told) {
 }
 
 TEST(perfetto_has_a_slice_for_each_traced_call) {
-    struct ptw *w = ptw_new(.per_cpu = true, .cyc = true);
+    struct ptw *w = ptw_new(.per_cpu = true);
     ptw_thread(w, 7, 7, ptw_program("once", 64, "-O1", "int main(void) { return 0; }"));
     ptw_execute(w, 7, 0, PTW_ALL);
-    write_export(open_trace(ptw_save_perf(w, 0), .sysroot = "/"), "perfetto");
-    assert_decoded("once 7/once 7/calls", "1001,1003,main | 1000,1006,_start");
+    const struct weft_trace *trace = open_trace(ptw_save_perf(w, 0), .sysroot = "/");
+    write_export(trace, "perfetto");
+    assert_rows(trace, "calls", "function", "_start | main");
+    const char *slices = decoded("once 7/once 7/calls");
+    assert_contains(slices, rows_of(trace, "calls", "start_ns,end_ns,function", .depth = 1));
+    const char *both = rows_of(trace, "calls", "start_ns,end_ns,function");
+    assert_contains(slices, strrchr(both, ' ') + 1);
 }
 
 int main(void) {
