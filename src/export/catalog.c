@@ -45,7 +45,7 @@ struct weft_table_options catalog_options(const char *name, const char *argument
     whole.where = whole.sort = whole.columns = whole.by = whole.function = NULL;
     whole.limit = 0;
     whole.level = 2;
-    whole.forwards = true;
+    whole.forwards = whole.events = true;
     *(analysis_needs_function(name) ? &whole.function : &whole.by) = argument;
     return whole;
 }

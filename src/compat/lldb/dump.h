@@ -67,4 +67,4 @@ void dump_function(struct dump *d, const struct scope *scope);
 void dump_place(struct dump *d, uint32_t site);
 
 /// The same without the module, and as "<+65> at main.cpp:12:21" if it is in the scope `function`.
-void dump_place_from(struct dump *d, uint32_t site, uint32_t function);
+void dump_place_from(struct dump *d, uint32_t id, uint32_t function);

@@ -17,12 +17,9 @@ enum {
 static void add_packets(struct strbuf *out, const struct pt_stream *stream) {
     const uint8_t *bytes = stream->bytes.items;
     size_t start = 0;
-    for (size_t i = 0; i <= stream->gaps.count; i++) {
+    for (size_t i = 0; bytes && i <= stream->gaps.count; i++) {
         size_t end = i < stream->gaps.count ? stream->gaps.items[i] : stream->bytes.count;
-        const uint8_t *first = i && start < end
-                                   ? memmem(bytes + start, end - start, PSB, strlen(PSB))
-                               : start < end ? bytes
-                                             : NULL;
+        const uint8_t *first = i ? memmem(bytes + start, end - start, PSB, strlen(PSB)) : bytes;
         if (first)
             strbuf_add_bytes(out, first, (size_t)(bytes + end - first));
         if (first && i < stream->gaps.count)
