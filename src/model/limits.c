@@ -49,5 +49,8 @@ struct weft_error *check_rows(const struct builder *b) {
 }
 
 struct weft_error *builder_explain(struct builder *b, struct weft_error *error) {
-    return error && error->code == WEFT_ERROR_NO_MEMORY && b->refusal ? TAKE(b->refusal) : error;
+    if (!error || !b->out_of_memory)
+        return error;
+    error_destroy(error); // Whatever went wrong after the builder had stopped came of that.
+    return b->refusal ? TAKE(b->refusal) : error_no_memory();
 }

@@ -1,4 +1,5 @@
 /// Reads and checks a bundle's description, all of it before any other file is opened.
+#include "base/headroom.h"
 #include "formats/ptbundle/reader.h"
 #include "formats/ptbundle/values.h"
 
@@ -9,6 +10,8 @@
 
 enum {
     LARGEST_DESCRIPTION = 1 << 28,
+    MOST_VALUES = 1 << 20,
+    BYTES_PER_VALUE = 512, ///< What json-c needs for each.
     HIGHEST_ID = INT32_MAX,
     HIGHEST_CPU = UINT16_MAX,
     SHORTEST_BUILD_ID = 8, ///< LLDB gives a file that has none a checksum of 4 bytes.
@@ -81,10 +84,10 @@ static struct weft_error *read_cpu(struct bundle_reader *r, const struct value *
     struct description *description = &r->description;
     struct bundle_cpu cpu = {0};
     TRY(value_id(value, "id", HIGHEST_CPU, &cpu.id));
-    for (size_t i = 0; i < description->cpus.count; i++) {
-        if (description->cpus.items[i].id == cpu.id)
-            return value_fault(value, "repeated CPU id");
-    }
+    uint32_t index = map_intern(&description->cpu_ids, cpu.id, 0);
+    TRY_ALLOC(index != NO_ID);
+    if (index < description->cpus.count)
+        return value_fault(value, "repeated CPU id");
     TRY(value_string(value, "iptTrace", false, &cpu.stream));
     TRY(value_string(value, "contextSwitchTrace", false, &cpu.switches));
     TRY_ALLOC(vec_push(&description->cpus, cpu));
@@ -174,6 +177,18 @@ static void tokener_cleanup(struct json_tokener **tokener) {
         json_tokener_free(*tokener);
 }
 
+/// json-c needs far more memory than the text does, and crashes if it cannot have it.
+static struct weft_error *check_room(const struct input *file, const uint8_t *text, size_t size) {
+    size_t values = 0;
+    for (size_t i = 0; i < size; i++)
+        values += text[i] == ',' || text[i] == '{' || text[i] == '[';
+    if (values > MOST_VALUES)
+        return error_create(WEFT_ERROR_LIMIT, &(struct error_context){.file = file->path},
+                            "a bundle's description may have at most %d values", MOST_VALUES);
+    TRY_ALLOC(has_headroom(1 + ((values * BYTES_PER_VALUE + 3 * size) >> 20)));
+    return NULL;
+}
+
 struct weft_error *bundle_read_description(struct bundle_reader *r, const struct input *file) {
     if (file->size > LARGEST_DESCRIPTION)
         return error_create(WEFT_ERROR_LIMIT, &(struct error_context){.file = file->path},
@@ -182,6 +197,7 @@ struct weft_error *bundle_read_description(struct bundle_reader *r, const struct
     AUTO_FREE uint8_t *text = NULL;
     size_t size = 0;
     TRY(input_load(file, 0, file->size, &text, &size));
+    TRY(check_room(file, text, size));
     AUTO(tokener_cleanup) struct json_tokener *tokener = json_tokener_new();
     TRY_ALLOC(tokener);
     size_t mark = input_starts_with(file, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))
@@ -203,4 +219,5 @@ void description_free(struct description *description) {
     vec_free(&description->threads);
     vec_free(&description->modules);
     vec_free(&description->cpus);
+    map_free(&description->cpu_ids);
 }

@@ -4,6 +4,11 @@
 #include "formats/ptbundle/reader.h"
 
 #include <errno.h>
+#include <sys/stat.h>
+
+enum {
+    MOST_REPEATED_MIB = 256,
+};
 
 /// The path from the working directory, or NULL if memory ran out.
 static const char *full_path(const struct bundle_reader *r, const char *name) {
@@ -12,17 +17,35 @@ static const char *full_path(const struct bundle_reader *r, const char *name) {
     return path ? builder_string(r->builder, text_of(path)) : NULL;
 }
 
+/// Threads may share a file, but each gets a copy. `place` and `device` tell files apart.
+static struct weft_error *count_file(struct bundle_reader *r, uint64_t place, uint64_t device,
+                                     uint64_t size) {
+    size_t known = r->loaded.count;
+    TRY_ALLOC(map_intern(&r->loaded, place, (uint32_t)hash_pair(device, size)) != NO_ID);
+    *(r->loaded.count > known ? &r->stored : &r->repeated) += size;
+    if (!r->archive)
+        builder_set_stored_size(r->builder, r->stored);
+    if (r->repeated >> 20 < MOST_REPEATED_MIB)
+        return NULL;
+    struct error_context context = {.file = r->path, .remedy = "name each file once"};
+    return error_create(WEFT_ERROR_LIMIT, &context, "it names more than %d MiB of files again",
+                        MOST_REPEATED_MIB);
+}
+
 /// Gives no data if the archive has no such member.
-static struct weft_error *load_member(const struct bundle_reader *r, const char *name,
-                                      uint8_t **data, size_t *size) {
+static struct weft_error *load_member(struct bundle_reader *r, const char *name, uint8_t **data,
+                                      size_t *size) {
     while (starts_with(name, "./"))
         name += 2;
     AUTO(input_cleanup) struct input *member = NULL;
     TRY(input_open_member(r->archive, name, &member));
-    return member ? input_load(member, 0, member->size, data, size) : NULL;
+    if (!member)
+        return NULL;
+    TRY(count_file(r, member->start, (uint64_t)member->fd, member->size));
+    return input_load(member, 0, member->size, data, size);
 }
 
-struct weft_error *bundle_load(const struct bundle_reader *r, const char *name, uint8_t **data,
+struct weft_error *bundle_load(struct bundle_reader *r, const char *name, uint8_t **data,
                                size_t *size) {
     static const char action[] = "read this file of the bundle";
     const char *path = full_path(r, name);
@@ -33,15 +56,20 @@ struct weft_error *bundle_load(const struct bundle_reader *r, const char *name, 
     }
     uint64_t length = 0;
     AUTO(fd_cleanup) int fd = file_open_regular(path, &length);
-    if (fd < 0)
+    struct stat status;
+    if (fd < 0 && errno == EINVAL)
+        return error_create(WEFT_ERROR_SYSTEM, &(struct error_context){.file = path},
+                            "not a regular file");
+    if (fd < 0 || fstat(fd, &status) != 0)
         return error_system(errno, path, action);
+    TRY(count_file(r, status.st_ino, status.st_dev, length));
     TRY_ALLOC(length < SIZE_MAX && (*data = prefer_huge_pages(malloc((size_t)length + 1))));
     int64_t got = file_read_at(fd, 0, *data, (size_t)length);
     *size = (size_t)MAX(got, 0);
     return got < 0 ? error_system(errno, path, action) : NULL;
 }
 
-struct weft_error *bundle_find_copy(const struct bundle_reader *r, const char *name,
+struct weft_error *bundle_find_copy(struct bundle_reader *r, const char *name,
                                     struct module_copy *ret) {
     *ret = (struct module_copy){0};
     TRY_ALLOC(ret->path = full_path(r, name));

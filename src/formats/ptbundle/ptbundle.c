@@ -1,6 +1,5 @@
 #include "formats/ptbundle/ptbundle.h"
 
-#include "base/map.h"
 #include "formats/ptbundle/reader.h"
 
 #include <errno.h>
@@ -111,6 +110,7 @@ static struct weft_error *describe(struct bundle_reader *r) {
 
 static void reader_free(struct bundle_reader *r) {
     description_free(&r->description);
+    map_free(&r->loaded);
 }
 
 static struct weft_error *read_bundle(const struct input *input, struct builder *builder) {

@@ -1,6 +1,7 @@
 /// The state of reading one bundle, and the parts that share it.
 #pragma once
 
+#include "base/map.h"
 #include "formats/format.h"
 
 struct bundle_module {
@@ -33,6 +34,7 @@ struct description {
     VEC(struct bundle_thread) threads;
     VEC(struct bundle_module) modules;
     VEC(struct bundle_cpu) cpus;
+    struct map cpu_ids;
     bool is_per_cpu;
     const char *triple;
 };
@@ -43,6 +45,8 @@ struct bundle_reader {
     const struct input *archive; ///< The folder of the description, if that is in an archive.
     const char *path;            ///< Of the description.
     struct description description;
+    struct map loaded;         ///< The files that have been read.
+    uint64_t stored, repeated; ///< Their bytes, when read for the first time and when read again.
 };
 
 // description.c
@@ -52,10 +56,10 @@ void description_free(struct description *description);
 
 // files.c: `name` is a path as the description gives it.
 /// Reads a whole file into memory that the caller frees.
-MUST_CHECK struct weft_error *bundle_load(const struct bundle_reader *r, const char *name,
-                                          uint8_t **data, size_t *size);
+MUST_CHECK struct weft_error *bundle_load(struct bundle_reader *r, const char *name, uint8_t **data,
+                                          size_t *size);
 /// Says where the copy of a module is. It need not exist.
-MUST_CHECK struct weft_error *bundle_find_copy(const struct bundle_reader *r, const char *name,
+MUST_CHECK struct weft_error *bundle_find_copy(struct bundle_reader *r, const char *name,
                                                struct module_copy *ret);
 
 // switches.c

@@ -1,5 +1,4 @@
 /// Reads each CPU's context switches, which are bare records from a perf ring buffer.
-#include "base/map.h"
 #include "formats/ptbundle/reader.h"
 
 enum {

@@ -30,6 +30,7 @@ struct weft_error *value_fault(const struct value *value, const char *what) {
         else
             strbuf_printf(&place, "[%zu]", path[depth]->index);
     }
+    TRY_ALLOC(!place.failed);
     struct error_context context = {.file = value->key,
                                     .remedy = "LLDB's 'trace schema intel-pt' shows the form"};
     return error_create(WEFT_ERROR_DAMAGED, &context, "%s at traceBundle%s", what,
