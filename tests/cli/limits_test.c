@@ -155,6 +155,27 @@ TEST(a_compressed_file_of_zeros_is_refused_by_its_start) {
     assert_refused("zeros.gz", "not a trace");
 }
 
+// Bundles ----------------------------------------------------------------------------------------
+
+/// A bundle with `count` threads, each of which has `more` in its object.
+static const char *bundle_of_threads(int count, const char *more) {
+    AUTO(strbuf_free) struct strbuf json = {0};
+    strbuf_add(&json, "{\"type\": \"intel-pt\", \"cpuInfo\": {\"vendor\": \"GenuineIntel\", "
+                      "\"family\": 6, \"model\": 85, \"stepping\": 4}, "
+                      "\"processes\": [{\"pid\": 1, \"modules\": [], \"threads\": [");
+    for (int tid = 1; tid <= count; tid++)
+        strbuf_printf(&json, "{\"tid\": %d%s}%s", tid, more, tid < count ? "," : "]}]}");
+    return scratch_write("trace.json", json.data, json.length);
+}
+
+TEST(a_bundle_may_neither_list_nor_repeat_without_end) {
+    assert_refused(bundle_of_threads(600000, ""), "at most 1048576 values");
+    scratch_shell("truncate -s 16M stream; mkfifo fifo");
+    assert_refused(bundle_of_threads(1000, ", \"iptTrace\": \"stream\""), "256 MiB of files again");
+    assert_refused(bundle_of_threads(1, ", \"iptTrace\": \"fifo\""), "fifo: not a regular file");
+    assert_refused(bundle_of_threads(1, ", \"iptTrace\": \"/dev/zero\""), "not a regular file");
+}
+
 // Nesting ----------------------------------------------------------------------------------------
 
 /// A CTF trace whose metadata is `start`, and then `piece` over and over.
@@ -252,6 +273,7 @@ int main(void) {
         cmocka_unit_test(millions_of_samples_in_a_few_bytes_are_refused),
         cmocka_unit_test(the_buffers_of_an_etl_file_have_an_allowance_too),
         cmocka_unit_test(a_compressed_file_of_zeros_is_refused_by_its_start),
+        cmocka_unit_test(a_bundle_may_neither_list_nor_repeat_without_end),
         cmocka_unit_test(metadata_may_be_neither_deep_nor_huge),
         cmocka_unit_test(an_expression_may_not_be_deep),
         cmocka_unit_test(forks_do_not_copy_mappings),

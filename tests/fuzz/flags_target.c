@@ -2,6 +2,7 @@
 /// line of "FLAG VALUE" for each flag.
 #include "fuzz/fuzz.h"
 
+#include "export/sql/sql.h"
 #include "pmu/event_spec.h"
 #include "pmu/machine.h"
 #include "support/perf_writer_example.h"
@@ -17,16 +18,18 @@ static const char *const texts[] = {
     "samples\ntid 10-11\ncpu 0,1\ncomm work*\ntime ..1us",
     "callers\nfunction walk",
     "topdown\ninterval 500ns\nmodel intel-icelake",
+    "diff\nfail-if percent > 5 and measure == 'cycles'\nby function",
+    "query\nsql SELECT \"tid\", [comm] FROM threads /* a */ WHERE on_cpu_ns > 1.5us LIMIT 1 -- b",
     "events\nevent cycles:upp,cpu/event=0x3c,umask=1,period=2k/u,r01c2:k,LLC-load-misses\ncpu "
     "0-3,8",
     "events\nevent sched:sched_switch,cpu_atom/instructions/,faults/freq=99,name=f/",
 };
 
 static const struct weft_trace *example, *topdown;
-static const char *machine;
+static const char *example_path, *machine;
 
 static void seed(struct fuzz_seeds *seeds) {
-    example = open_trace(pw_example());
+    example = open_trace(example_path = pw_example());
     topdown = open_trace(topdown_example(true));
     machine = hybrid_machine();
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -36,7 +39,7 @@ static void seed(struct fuzz_seeds *seeds) {
 struct flags {
     struct weft_table_options options;
     const char *metrics[2], *sources[2];
-    const char *event;
+    const char *event, *sql, *fail_if;
 };
 
 static void set_flag(struct flags *flags, const char *name, const char *value) {
@@ -52,6 +55,7 @@ static void set_flag(struct flags *flags, const char *name, const char *value) {
         {"model", &o->model},       {"interval", &o->interval},
         {"function", &o->function}, {"event", &flags->event},
         {"metric", flags->metrics}, {"source", flags->sources},
+        {"sql", &flags->sql},       {"fail-if", &flags->fail_if},
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (strcmp(name, fields[i].name) == 0)
@@ -75,6 +79,15 @@ static struct weft_error *parse_events(const struct fuzz_job *job, const struct 
     return NULL;
 }
 
+static struct weft_error *compare(const struct fuzz_job *job, struct flags *flags) {
+    flags->options.size = sizeof flags->options;
+    struct weft_diff_options options = {sizeof options, OPEN_OPTIONS(.jobs = job->jobs),
+                                        &flags->options, flags->fail_if};
+    AUTO(close_table) struct weft_table *table = NULL;
+    TRY(weft_diff(LIST(example_path), LIST(example_path), &options, &table));
+    return weft_table_write(table, "text", job->out);
+}
+
 static struct weft_error *run(const struct fuzz_job *job) {
     AUTO_FREE char *text = fuzz_text(job->input);
     TRY_ALLOC(text);
@@ -86,6 +99,13 @@ static struct weft_error *run(const struct fuzz_job *job) {
         const char *name = strsep(&value, " ");
         set_flag(&flags, name, value);
     }
+    if (flags.sql) { // A statement is not run, since it may rightly take for ever.
+        sql_skip(flags.sql);
+        fprintf(job->out, "%d\n", sql_has_limit(flags.sql));
+        return fuzz_report(job, sql_check(flags.sql));
+    }
+    if (flags.fail_if)
+        return fuzz_report(job, compare(job, &flags));
     if (flags.event)
         return fuzz_report(job, parse_events(job, &flags));
     return fuzz_table(job, strcmp(table, "topdown") == 0 ? topdown : example, table, &flags.options,

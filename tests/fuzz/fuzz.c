@@ -1,15 +1,23 @@
 #include "fuzz/fuzz.h"
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "support/scratch.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 const struct fuzz_target *const fuzz_targets[] = {
-    &perf_target,     &ctf_streams_target, &ctf_metadata_target, &etl_target,     &pmclog_target,
-    &perfstat_target, &flags_target,       &symbols_target,      &windows_target, NULL,
+    &perf_target,
+    &ctf_streams_target,
+    &ctf_metadata_target,
+    &etl_target,
+    &pmclog_target,
+    &perfstat_target,
+    &pt_target,
+    &flags_target,
+    &symbols_target,
+    &windows_target,
+    NULL,
 };
 
 struct strbuf *seed_new(struct fuzz_seeds *seeds) {
@@ -64,10 +72,6 @@ char *fuzz_text(struct cursor bytes) {
     if (text && size)
         memcpy(text, bytes.at, size);
     return text;
-}
-
-uint64_t fuzz_hash(const struct fuzz_job *job) {
-    return hash_bytes(1, job->input.at, cursor_left(&job->input));
 }
 
 struct weft_error *fuzz_report(const struct fuzz_job *job, struct weft_error *error) {

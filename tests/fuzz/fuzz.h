@@ -9,13 +9,20 @@
 /// Lies between the parts of an input that stands for several files.
 #define FUZZ_SEPARATOR "\n--8<--\n"
 
+enum {
+    FUZZ_QUESTIONS = 80, ///< There are fewer, so some numbers only load the trace.
+    FUZZ_NO_QUESTION = FUZZ_QUESTIONS,
+    FUZZ_EVERY_QUESTION,
+};
+
 struct fuzz_job {
     struct cursor input;
     FILE *out;     ///< Takes all results, warnings and refusals.
     unsigned jobs; ///< For loading a trace.
-    /// Ask a trace every question. Otherwise the input's hash picks one, which is much quicker.
-    bool thorough;
-    bool is_seed; ///< The input is sound, and so a refusal is a fault.
+    /// Which one of the tables, exports and so on to ask a trace for; or FUZZ_EVERY_QUESTION.
+    size_t question;
+    void (*announce)(size_t question); ///< Told before each that is asked. May be NULL.
+    bool is_seed;                      ///< The input is sound, and so a refusal is a fault.
 };
 
 struct fuzz_seeds {
@@ -32,7 +39,7 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target perf_target, ctf_streams_target, ctf_metadata_target, etl_target,
-    pmclog_target, perfstat_target, flags_target, symbols_target, windows_target;
+    pmclog_target, perfstat_target, pt_target, flags_target, symbols_target, windows_target;
 
 /// Ends with NULL.
 extern const struct fuzz_target *const fuzz_targets[];
@@ -65,8 +72,12 @@ struct cursor fuzz_next_part(struct cursor *input);
 /// A string of the bytes, which the caller frees; or NULL.
 MUST_CHECK char *fuzz_text(struct cursor bytes);
 
-/// A hash of the job's input, by which to choose among things to do with it.
-uint64_t fuzz_hash(const struct fuzz_job *job);
+static inline bool fuzz_asks(const struct fuzz_job *job, size_t question) {
+    bool asks = job->question == FUZZ_EVERY_QUESTION || job->question == question;
+    if (asks && job->announce)
+        job->announce(question);
+    return asks;
+}
 
 /// Writes a refusal to the job's output and frees it. Running out of memory is handed back.
 MUST_CHECK struct weft_error *fuzz_report(const struct fuzz_job *job, struct weft_error *error);

@@ -1,14 +1,17 @@
 /// The entry points of libFuzzer. It passes over the arguments that start with two dashes:
 ///     --target=NAME   the one to run; without it, all are listed
 ///     --seeds=FOLDER  write its seeds there first
-///     --thorough      ask every question of each input
+///     --thorough      ask every question of each input, and not just one that its hash picks
 #include "fuzz/fuzz.h"
+
+#include "base/hash.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const struct fuzz_target *target;
 static struct fuzz_job job = {.jobs = 1};
+static bool thorough;
 
 static const char *argument(char **argv, const char *prefix) {
     while (*argv && !starts_with(*argv, prefix))
@@ -28,7 +31,7 @@ static const struct fuzz_target *choose_target(const char *name) {
 
 int LLVMFuzzerInitialize(int *argc __attribute__((unused)), char ***argv) {
     target = choose_target(argument(*argv, "--target="));
-    job.thorough = argument(*argv, "--thorough") != NULL;
+    thorough = argument(*argv, "--thorough") != NULL;
     job.out = fopen("/dev/null", "w");
     AUTO(fuzz_seeds_free) struct fuzz_seeds seeds = {0};
     target->seed(&seeds);
@@ -44,6 +47,7 @@ int LLVMFuzzerInitialize(int *argc __attribute__((unused)), char ***argv) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     job.input = cursor_over(data, size, false);
+    job.question = thorough ? FUZZ_EVERY_QUESTION : hash_bytes(1, data, size) % FUZZ_QUESTIONS;
     if (target->run(&job))
         abort(); // So few bytes must not exhaust memory.
     return 0;

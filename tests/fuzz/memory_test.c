@@ -27,22 +27,25 @@ enum {
 
 /// An allocation, and how the program came to it.
 struct site {
-    size_t number; ///< In its run.
+    size_t question, number; ///< Allocations are numbered anew for each question.
     void *callers[CALLERS];
 };
 
 static struct {
-    size_t count;
-    size_t first, last; ///< The allocations with these numbers, and those between, fail.
-    bool is_surveying;
+    struct site next;           ///< Without its callers.
+    const struct site *failing; ///< Or NULL.
+    bool keeps_failing, has_failed, is_surveying;
     uint64_t seen[4 * MOST_SITES]; ///< A hash set of the callers of all sites.
     struct site sites[MOST_SITES];
     size_t site_count;
-} plan = {.first = SIZE_MAX};
+} plan;
+
+static void begin_question(size_t question) {
+    plan.next = (struct site){question};
+}
 
 /// A loop or another seed that allocates by the same calls would show nothing new.
-__attribute__((noinline)) static void note_if_new(size_t number) {
-    struct site site = {number};
+__attribute__((noinline)) static void note_if_new(struct site site) {
     backtrace(site.callers, CALLERS);
     uint64_t hash = hash_bytes(1, site.callers, sizeof site.callers) | 1;
     size_t slot = hash % COUNT_OF(plan.seen);
@@ -59,13 +62,15 @@ __attribute__((noinline, no_sanitize("address", "undefined"))) static bool
 fails(const char *caller) {
     if (caller < &code_start || caller >= &code_end)
         return false;
-    size_t number = plan.count++;
     if (plan.is_surveying)
-        note_if_new(number);
-    if (number < plan.first || number > plan.last)
+        note_if_new(plan.next);
+    bool is_due = plan.failing && plan.failing->question == plan.next.question &&
+                  plan.failing->number == plan.next.number;
+    plan.next.number++;
+    if (!is_due && !(plan.has_failed && plan.keeps_failing))
         return false;
     errno = ENOMEM;
-    return true;
+    return plan.has_failed = true;
 }
 
 void *malloc(size_t size) {
@@ -92,13 +97,16 @@ char *strdup(const char *s) {
     return copy ? memcpy(copy, s, strlen(s) + 1) : NULL;
 }
 
-static struct replay run_failing(const struct fuzz_target *target, const struct strbuf *seed,
-                                 size_t first, size_t last) {
-    plan.count = 0;
-    plan.first = first;
-    plan.last = last;
-    struct replay result = replay(target, job_of(seed));
-    plan.first = SIZE_MAX;
+static struct replay run_failing(const struct fuzz_target *target, struct fuzz_job job,
+                                 const struct site *site) {
+    job.announce = begin_question;
+    begin_question(FUZZ_NO_QUESTION);
+    plan.failing = site;
+    struct replay result = replay(target, job);
+    bool has_failed = plan.has_failed;
+    plan.failing = NULL;
+    plan.has_failed = false;
+    assert_int_equal(has_failed, site != NULL);
     return result;
 }
 
@@ -110,17 +118,22 @@ static void report(const struct site *site) {
 }
 
 static void check(const struct fuzz_target *target, const struct strbuf *seed) {
+    struct fuzz_job job = job_of(seed);
     size_t known = plan.site_count;
     plan.is_surveying = true;
-    struct replay sound = run_failing(target, seed, SIZE_MAX, 0);
+    struct replay sound = run_failing(target, job, NULL);
     plan.is_surveying = false;
-    assert_true(plan.count > 0 && run_failing(target, seed, 0, SIZE_MAX).out_of_memory);
 
     size_t wrong = 0;
     for (size_t i = known; i < plan.site_count; i++) {
-        // Mostly one allocation fails, which hides more easily; at times all that follow do too.
-        size_t number = plan.sites[i].number;
-        struct replay result = run_failing(target, seed, number, i % 4 ? number : SIZE_MAX);
+        // A try asks its own question alone, and so need not repeat all that came before.
+        if (job.question != plan.sites[i].question) {
+            job.question = plan.sites[i].question;
+            sound = run_failing(target, job, NULL);
+        }
+        // One failure hides more easily than many, so mostly the next allocation succeeds.
+        plan.keeps_failing = i % 4 == 0;
+        struct replay result = run_failing(target, job, &plan.sites[i]);
         if (!result.out_of_memory && result.hash != sound.hash) {
             report(&plan.sites[i]);
             wrong++;

@@ -6,6 +6,7 @@ support_sources += files(
   'perf_target.c',
   'perfstat_target.c',
   'pmclog_target.c',
+  'pt_target.c',
   'questions.c',
   'replay.c',
   'symbol_targets.c',

@@ -60,12 +60,12 @@ static struct weft_error *run(const struct fuzz_job *job) {
         PMCSTAT_NONE, PMCSTAT_CALL_GRAPH, PMCSTAT_CALLGRIND, PMCSTAT_LEAVES, PMCSTAT_FRAMES};
     struct fuzz_path path = fuzz_path("input");
     fuzz_write(path.text, job->input);
-    uint64_t chosen = fuzz_hash(job) % (3 * COUNT_OF(analyses));
+    TRY(fuzz_trace(job, path.text, sysroot));
     for (size_t i = 0; i < COUNT_OF(analyses); i++) {
-        if (job->thorough || i == chosen)
+        if (fuzz_asks(job, FUZZ_QUESTIONS - 1 - i))
             TRY(fuzz_report(job, convert(job, path.text, analyses[i])));
     }
-    return fuzz_trace(job, path.text, sysroot);
+    return NULL;
 }
 
 const struct fuzz_target pmclog_target = {"pmclog", seed, run, "clang ld.lld"};

@@ -3,9 +3,12 @@
 
 #include "analysis/analysis.h"
 #include "export/export.h"
+#include "pt/cursor.h"
 #include "support/scratch.h"
 #include "support/tables.h"
 #include "table/write.h"
+
+#include <inttypes.h>
 
 /// Every table is also asked for with no options but `idle`.
 static const struct question {
@@ -33,18 +36,18 @@ typedef struct weft_error *document_maker(const struct weft_trace *trace,
 struct asking {
     const struct fuzz_job *job;
     const struct weft_trace *trace;
-    uint64_t hash;
     size_t offered;
 };
 
-/// Whether to ask the next question. About half of all inputs are asked none.
+/// Whether to ask the next question.
 static bool is_chosen(struct asking *asking) {
-    const size_t more_than_there_are = 96;
-    return asking->job->thorough || asking->offered++ == asking->hash % more_than_there_are;
+    assert_true(asking->offered < FUZZ_QUESTIONS);
+    return fuzz_asks(asking->job, asking->offered++);
 }
 
+/// The formats take turns.
 static const char *format_for(const struct asking *asking) {
-    return asking->job->thorough ? "json" : output_format_name((asking->hash >> 32) % 4);
+    return output_format_name((asking->offered + cursor_left(&asking->job->input)) % 4);
 }
 
 struct weft_error *fuzz_table(const struct fuzz_job *job, const struct weft_trace *trace,
@@ -87,12 +90,42 @@ static struct weft_error *write_export(const struct asking *a, const struct expo
     return error;
 }
 
+/// Walks a thread's items one way, and then the other. Both must meet all that loading counted.
+static struct weft_error *walk_items(const struct asking *a, size_t thread) {
+    AUTO(pt_cursor_cleanup) struct weft_cursor *cursor = NULL;
+    TRY(pt_cursor_open(a->trace, thread, &cursor));
+    uint64_t sums[2] = {0};
+    for (int forwards = 0; forwards < 2; forwards++) {
+        weft_cursor_set_forwards(cursor, forwards);
+        weft_cursor_seek(cursor, 0, forwards ? WEFT_SEEK_BEGINNING : WEFT_SEEK_END);
+        uint64_t count = 0;
+        for (; weft_cursor_has_value(cursor); weft_cursor_next(cursor), count++)
+            sums[forwards] += weft_cursor_address(cursor) * weft_cursor_id(cursor) +
+                              weft_cursor_tsc(cursor) + weft_cursor_kind(cursor);
+        const struct weft_error *failure = weft_cursor_failure(cursor);
+        TRY_ALLOC(!failure || failure->code != WEFT_ERROR_NO_MEMORY);
+        assert_int_equal(count, weft_cursor_item_count(cursor));
+    }
+    assert_int_equal(sums[0], sums[1]);
+    fprintf(a->job->out, "%" PRIx64 "\n", sums[0]);
+    return NULL;
+}
+
+static struct weft_error *ask_of_pt(const struct asking *a) {
+    TRY(pt_require(a->trace));
+    for (size_t i = 0; pt_thread_at(a->trace, i); i++)
+        TRY(walk_items(a, i));
+    return NULL;
+}
+
 static struct weft_error *ask(struct asking *a) {
     TRY(ask_tables(a));
     if (is_chosen(a))
         TRY(fuzz_report(a->job, write_document(a, analysis_info)));
     if (is_chosen(a))
         TRY(fuzz_report(a->job, write_document(a, analysis_summary)));
+    if (is_chosen(a))
+        TRY(fuzz_report(a->job, ask_of_pt(a)));
     for (size_t i = 0; export_format_at(i); i++) {
         if (is_chosen(a))
             TRY(fuzz_report(a->job, write_export(a, export_format_at(i))));
@@ -110,7 +143,7 @@ struct weft_error *fuzz_trace(const struct fuzz_job *job, const char *path, cons
         return NULL;
     for (size_t i = 0; weft_trace_warning(trace, i); i++)
         fprintf(job->out, "%s\n", weft_trace_warning(trace, i)->message);
-    return ask(&(struct asking){job, trace, fuzz_hash(job)});
+    return ask(&(struct asking){job, trace});
 }
 
 struct weft_error *fuzz_trace_file(const struct fuzz_job *job) {

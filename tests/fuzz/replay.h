@@ -15,7 +15,8 @@ struct replay replay(const struct fuzz_target *target, struct fuzz_job job);
 
 /// A job that asks every question of a seed, on one thread.
 static inline struct fuzz_job job_of(const struct strbuf *seed) {
-    return (struct fuzz_job){cursor_over(seed->data, seed->length, false), NULL, 1, true};
+    return (struct fuzz_job){cursor_over(seed->data, seed->length, false), NULL, 1,
+                             FUZZ_EVERY_QUESTION};
 }
 
 /// How many times longer than usual to test: WEFT_TEST_EFFORT, or 1.

@@ -24,7 +24,7 @@ static void check_damage(const struct fuzz_target *target, const struct strbuf *
         else
             strbuf_truncate(&copy, random_below(&random, copy.length));
         struct fuzz_job job = job_of(&copy);
-        job.thorough = round % 15 == 1;
+        job.question = random_below(&random, FUZZ_QUESTIONS);
         assert_false(replay(target, job).out_of_memory);
     }
 }
