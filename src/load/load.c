@@ -40,6 +40,7 @@ static struct weft_error *not_a_trace(const struct input *input) {
     AUTO(strbuf_free) struct strbuf remedy = {0};
     for (const struct format *const *format = formats; *format; format++)
         strbuf_printf(&remedy, "%s%s", remedy.length ? ", " : "weft reads ", (*format)->title);
+    TRY_ALLOC(!remedy.failed);
     struct error_context context = {.file = input->path, .remedy = remedy.data};
     if (input->compression)
         return error_create(WEFT_ERROR_UNSUPPORTED, &context,

@@ -28,8 +28,8 @@ static bool recognise(const struct input *input) {
     if (!input->is_folder)
         return is_description(input);
     AUTO(input_cleanup) struct input *file = NULL;
-    error_destroy(input_open_member(input, DESCRIPTION_NAME, &file));
-    return file && is_description(file);
+    AUTO(error_cleanup) struct weft_error *err = input_open_member(input, DESCRIPTION_NAME, &file);
+    return err || (file && is_description(file)); // Reading will say why it cannot be opened.
 }
 
 static struct weft_error *add_stream(struct bundle_reader *r, const char *name, uint32_t cpu,
