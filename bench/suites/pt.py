@@ -5,7 +5,7 @@ import platform
 from pathlib import Path
 
 from bench.harness import Harness
-from bench.process import Unavailable, lines, note, rows, run
+from bench.process import Command, Unavailable, lines, note, rows, run
 from bench.recordings import WORKLOADS, compile_program
 
 INSTRUCTIONS = 200_000_000
@@ -21,9 +21,9 @@ def decode(harness: Harness) -> None:
     bundle, expected = _bundle(harness)
     stream = [bundle / "stream", bundle / "branchy"]
     harness.describe(bundle / "stream", f"{expected:,} instructions")
-    peer = compile_program(harness.scratch / "pt-libipt", [WORKLOADS / "pt_libipt.c", "-lipt"])
-    linking = [f"-I{WORKLOADS.parent.parent / 'include'}", library, f"-Wl,-rpath,{library.parent}"]
-    cursor = compile_program(harness.scratch / "pt-weft", [WORKLOADS / "pt_weft.c", *linking])
+    peer = _driver(harness, "pt_libipt", ["-lipt"])
+    include = WORKLOADS.parent.parent / "include"
+    cursor = _driver(harness, "pt_weft", [f"-I{include}", library, f"-Wl,-rpath,{library.parent}"])
 
     counted = harness.measure("weft threads", [harness.weft, "threads", bundle, "--format", "csv"])
     blocks = harness.measure("libipt's block decoder", [peer, "count", *stream])
@@ -32,10 +32,13 @@ def decode(harness: Harness) -> None:
     harness.agree("count, with libipt", total, _figures(blocks.output))
     harness.judge_speed(counted, blocks, 10)
 
-    listed = harness.measure("weft_cursor_read", [cursor, "addresses", bundle])
+    listed = harness.measure("opening, and weft_cursor_read", [cursor, "addresses", bundle])
     if harness.slow_peers:
         each = harness.measure("libipt's instruction decoder", [peer, "addresses", *stream])
-        harness.agree("addresses", _figures(listed.output), _figures(each.output))
+        figures = _figures(listed.output)
+        ratio = each.cost.seconds * 1e9 / figures.pop("walk_ns")
+        harness.agree("addresses", figures, _figures(each.output))
+        harness.judge(ratio >= 30, f"{ratio:.1f}x as fast, once the trace is open", "30x")
         harness.judge_speed(listed, each, 30)
     harness.measure("weft report", [harness.weft, "report", bundle])
 
@@ -44,6 +47,10 @@ def decode(harness: Harness) -> None:
     harness.judge(each_item < 0.5, f"{each_item:.2f} bytes an item, at the peak", "0.5")
     slowest, mean = seeks["slowest_ns"] / 1e6, seeks["mean_ns"] / 1e6
     harness.judge(slowest < 1, f"any id in {slowest:.3f} ms, {mean:.3f} on average", "1 ms")
+
+
+def _driver(harness: Harness, name: str, linking: Command) -> Path:
+    return compile_program(harness.scratch / name, ["-O3", WORKLOADS / f"{name}.c", *linking])
 
 
 def _figures(output: Path) -> dict[str, int]:
@@ -61,7 +68,7 @@ def _bundle(harness: Harness) -> tuple[Path, int]:
     folder.mkdir(exist_ok=True)
     bare = ["-static", "-nostdlib", "-no-pie", "-fno-pie", "-fcf-protection=none", "-Wl,-estart"]
     program = compile_program(folder / "branchy", [*bare, WORKLOADS / "branchy.c"])
-    recorder = compile_program(harness.scratch / "pt-record", [WORKLOADS / "pt_record.c", "-lipt"])
+    recorder = _driver(harness, "pt_record", ["-lipt"])
     once, count = harness.scratch / "once", harness.scratch / "count"
     run([recorder, program, once], count)
     repeats = INSTRUCTIONS // int(count.read_text()) + 1

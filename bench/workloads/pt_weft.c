@@ -13,9 +13,16 @@ enum {
     SEEKS = 2000,
 };
 
+static int64_t cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
 static void sum_addresses(struct weft_cursor *cursor) {
     uint64_t count = 0;
     uint64_t sum = 0;
+    int64_t started = cpu_ns();
     weft_cursor_set_forwards(cursor, true);
     weft_cursor_go_to(cursor, 0);
     while (weft_cursor_has_value(cursor)) {
@@ -27,12 +34,7 @@ static void sum_addresses(struct weft_cursor *cursor) {
             weft_cursor_next(cursor);
     }
     printf("instructions %" PRIu64 "\nsum %" PRIu64 "\n", count, sum);
-}
-
-static int64_t cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
+    printf("walk_ns %" PRId64 "\n", cpu_ns() - started);
 }
 
 static void time_seeks(struct weft_cursor *cursor) {

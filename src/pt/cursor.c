@@ -192,9 +192,9 @@ static size_t read_whole_steps(struct weft_cursor *c, uint64_t *addresses, size_
 }
 
 static size_t read_forwards(struct weft_cursor *c, uint64_t *addresses, size_t capacity) {
-    struct pt_run run = pt_cursor_run(c);
-    size_t count = MIN(run.count, capacity);
-    memcpy(addresses, run.addresses, count * sizeof *addresses);
+    size_t count = MIN(c->step->count - (size_t)(c->id - c->step_id), capacity);
+    memcpy(addresses, &c->decoder.graph.addresses.items[instruction_index(c)],
+           count * sizeof *addresses);
     if (count < capacity)
         count += read_whole_steps(c, addresses + count, capacity - count);
     move_to(c, c->position + (int64_t)count);
@@ -223,9 +223,12 @@ struct pt_run pt_cursor_run(const struct weft_cursor *cursor) {
         return (struct pt_run){.first_id = cursor->id, .image = NO_ID};
     const struct graph *graph = &cursor->decoder.graph;
     size_t first = instruction_index(cursor);
+    size_t last = first;
+    while (last + 1 < cursor->step->first + cursor->step->count &&
+           graph->opcodes.items[last].flow != X86_FLOW_RETURN)
+        last++;
     return (struct pt_run){&graph->addresses.items[first], &graph->opcodes.items[first],
-                           cursor->step->first + cursor->step->count - first, cursor->id,
-                           cursor->decoder.context.image};
+                           last + 1 - first, cursor->id, cursor->decoder.context.image};
 }
 
 const struct weft_error *weft_cursor_failure(const struct weft_cursor *cursor) {

@@ -38,8 +38,8 @@ struct pt_item {
 
 struct pt_item pt_cursor_item(const struct weft_cursor *cursor);
 
-/// Instructions that ran one after another, with no other item between them. Any may be a direct
-/// jump or call. The arrays are valid until the cursor moves.
+/// Instructions that ran one after another, with no other item between them. Only the last may
+/// be a return or an indirect branch. The arrays are valid until the cursor moves.
 struct pt_run {
     const uint64_t *addresses;
     const struct pt_opcode *opcodes;
@@ -48,6 +48,6 @@ struct pt_run {
     uint32_t image;
 };
 
-/// The current instruction and those that follow it in the same block; none on any other item.
+/// The current instruction and those that follow it closely; none on any other item.
 /// weft_cursor_seek(cursor, run.count, WEFT_SEEK_CURRENT) then steps over them at little cost.
 struct pt_run pt_cursor_run(const struct weft_cursor *cursor);

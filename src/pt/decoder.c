@@ -2,7 +2,7 @@
 
 enum {
     /// Bounds the time that a cursor takes to reach any item.
-    SEGMENT_STEPS = 2048,
+    SEGMENT_BYTES = 3000,
 };
 
 /// The index of the first gap after an offset.
@@ -339,19 +339,23 @@ static struct weft_error *finish_block(struct decoder *d) {
     return next.flow == FLOW_ON ? flow_arrive(d, next.address) : NULL;
 }
 
-/// Uses outcomes and packets until something happens that flow_run() does not know.
-static struct weft_error *advance(struct decoder *d) {
+static bool has_reached(const struct checkpoint *s, size_t limit) {
+    return s->offset >= limit && s->outcomes == NO_OUTCOMES;
+}
+
+/// Runs as far as flow_run() can, and then takes one packet, unless that lies beyond `limit`.
+static struct weft_error *advance(struct decoder *d, size_t limit) {
     struct checkpoint *s = &d->state;
     if (s->flow == FLOW_ON) {
         TRY(graph_build(&d->graph, s->context, d->block));
-        if (s->outcomes != NO_OUTCOMES && !(s->is_quiet && !flow_block(d)->step.count))
+        if (s->outcomes != NO_OUTCOMES && !(s->is_quiet && !flow_block(d)->count))
             TRY(flow_announce(d));
         bool is_plain = !s->pending && !s->fup_is_bound && !s->is_aborting && !s->item_size &&
                         s->next_machine == s->context.machine;
-        flow_run(d, SEGMENT_STEPS, is_plain);
-        enum block_end end = flow_block(d)->end;
-        if (d->steps.count >= SEGMENT_STEPS || end == BLOCK_UNBUILT)
+        TRY(flow_run(d, is_plain ? MIN(s->end, limit) : s->offset));
+        if (has_reached(s, limit))
             return NULL;
+        enum block_end end = flow_block(d)->end;
         if (s->outcomes != NO_OUTCOMES && end != BLOCK_INDIRECT && end != BLOCK_FAR)
             return flow_fail_here(d);
     }
@@ -361,7 +365,6 @@ static struct weft_error *advance(struct decoder *d) {
 static struct weft_error *restore(struct decoder *d, const struct checkpoint *from,
                                   const uint64_t *returns) {
     graph_trim(&d->graph);
-    TRY_ALLOC(vec_reserve(&d->steps, SEGMENT_STEPS));
     d->steps.count = d->marks.count = d->readings.count = d->items = d->next_reading_offset = 0;
     d->block_is_over = false;
     d->state = *from;
@@ -379,7 +382,8 @@ struct weft_error *decoder_run(struct decoder *d, const struct checkpoint *from,
                                const uint64_t *returns) {
     TRY(restore(d, from, returns));
     const struct checkpoint *s = &d->state;
-    while (!d->block_is_over && d->steps.count < SEGMENT_STEPS) {
+    size_t limit = from->offset + SEGMENT_BYTES;
+    while (!d->block_is_over && !has_reached(s, limit)) {
         if (!d->steps.count) {
             d->turn = s->turn;
             d->context = s->context;
@@ -388,7 +392,7 @@ struct weft_error *decoder_run(struct decoder *d, const struct checkpoint *from,
             break;
         }
         uint8_t flow = s->flow;
-        TRY(advance(d));
+        TRY(advance(d, limit));
         if (s->flow == FLOW_OVERFLOWED && flow != FLOW_OVERFLOWED)
             break; // So that the time of the loss is known.
     }

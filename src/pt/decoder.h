@@ -65,6 +65,8 @@ struct decoder {
     struct graph graph;
     const struct turns *turns; ///< By stream.
 
+    bool by_blocks; ///< Each step is to be one block, or its start, and never a path.
+
     // The last segment.
     VEC(struct pt_step) steps;
     VEC(struct mark) marks;

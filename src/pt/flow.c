@@ -3,9 +3,17 @@
 /// What the inner loop keeps in registers.
 struct runner {
     const uint8_t *at, *end;
-    uint64_t outcomes;
+    uint64_t outcomes, items;
+    struct pt_step *step;
     uint32_t block;
     uint8_t top;
+};
+
+enum run_end {
+    RUN_IS_OVER,
+    RUN_NEEDS_BLOCK,
+    RUN_NEEDS_PATH,
+    RUN_NEEDS_STEPS,
 };
 
 /// Takes the TNT packet that comes next, if one does.
@@ -43,19 +51,16 @@ ALWAYS_INLINE uint32_t take_target(struct decoder *d, struct runner *r) {
 
 /// The block that follows, or 0 if that takes more than this loop knows. A call is already pushed.
 ALWAYS_INLINE uint32_t next_block(struct decoder *d, struct runner *r, const struct block *block) {
-    bool has_outcome = r->outcomes != NO_OUTCOMES || refill(r);
-    if (LIKELY(has_outcome)) {
-        if (LIKELY(block->end == BLOCK_CONDITIONAL)) {
-            uint32_t next = block->next[r->outcomes >> 63];
-            r->outcomes <<= 1;
-            return next;
-        }
-        if (block->end == BLOCK_RETURN) {
-            uint32_t next = r->outcomes >> 63 ? d->returns[r->top] : 0;
-            r->outcomes <<= next != 0;
-            r->top--;
-            return next;
-        }
+    bool has_outcome = r->outcomes != NO_OUTCOMES;
+    if (has_outcome && block->end == BLOCK_CONDITIONAL) {
+        uint32_t next = block->next[r->outcomes >> 63];
+        r->outcomes <<= 1;
+        return next;
+    }
+    if (has_outcome && block->end == BLOCK_RETURN) {
+        uint32_t next = r->outcomes >> 63 ? d->returns[r->top--] : 0;
+        r->outcomes <<= next != 0;
+        return next;
     }
     if (block->end == BLOCK_DIRECT)
         return has_outcome || has_target(r) ? block->next[0] : 0;
@@ -66,36 +71,96 @@ ALWAYS_INLINE uint32_t next_block(struct decoder *d, struct runner *r, const str
     return take_target(d, r);
 }
 
-void flow_run(struct decoder *d, size_t limit, bool may_read) {
+ALWAYS_INLINE void add_run(struct runner *r, struct pt_step step, uint32_t next) {
+    *r->step++ = step;
+    r->items += step.count;
+    r->block = next;
+}
+
+ALWAYS_INLINE bool take_block(struct decoder *d, struct runner *r, const struct block *block) {
+    uint8_t top = r->top;
+    d->returns[(uint8_t)(top + 1)] = block->after_call;
+    r->top = (uint8_t)(top + (block->after_call != 0));
+    uint32_t next = next_block(d, r, block);
+    if (LIKELY(next))
+        add_run(r, (struct pt_step){block->first, block->count}, next);
+    else
+        r->top = top;
+    return next != 0;
+}
+
+ALWAYS_INLINE bool take_path(struct decoder *d, struct runner *r, const struct path *path) {
+    uint32_t next = path->next;
+    if (UNLIKELY(!path->count))
+        return false;
+    if (next) {
+        d->returns[(uint8_t)(r->top + 1)] = path->after_call;
+        r->top = (uint8_t)(r->top + (path->after_call != 0));
+    } else if (LIKELY(next = d->returns[r->top])) {
+        r->top--;
+    } else {
+        return false;
+    }
+    r->outcomes <<= path->outcomes;
+    add_run(r, (struct pt_step){path->first, path->count}, next);
+    return true;
+}
+
+/// The inner loop. It allocates nothing, so it stops whenever something has to grow.
+ALWAYS_INLINE enum run_end run(struct decoder *d, struct runner *r, bool by_paths) {
+    struct block *blocks = d->graph.blocks.items;
+    const struct path *paths = d->graph.paths.items;
+    for (const struct pt_step *last = d->steps.items + d->steps.capacity; r->step < last;) {
+        struct block *block = &blocks[r->block];
+        bool has_outcome = r->outcomes != NO_OUTCOMES || refill(r);
+        if (by_paths && has_outcome && LIKELY(block->paths)) {
+            const struct path *path =
+                (const void *)((const char *)&paths[path_index(r->outcomes)] + block->paths);
+            if (LIKELY(take_path(d, r, path)))
+                continue;
+            if (!path->is_built)
+                return RUN_NEEDS_PATH;
+        } else if (by_paths && has_outcome && UNLIKELY(++block->heat == HOT_BLOCK)) {
+            return RUN_NEEDS_PATH;
+        }
+        if (UNLIKELY(!take_block(d, r, block)))
+            return block->end == BLOCK_UNBUILT ? RUN_NEEDS_BLOCK : RUN_IS_OVER;
+    }
+    return RUN_NEEDS_STEPS;
+}
+
+static enum run_end run_until(struct decoder *d, size_t end) {
     struct checkpoint *s = &d->state;
     const uint8_t *bytes = decoder_stream(d)->bytes.items;
-    struct runner r = {bytes + s->offset, bytes + (may_read ? s->end : s->offset), s->outcomes,
-                       d->block, d->top};
-    const struct block *blocks = d->graph.blocks.items;
-    struct pt_step *step = d->steps.items + d->steps.count;
-    uint64_t items = 0;
-    for (const struct pt_step *last = d->steps.items + limit; step < last;) {
-        const struct block *block = &blocks[r.block];
-        uint8_t top = r.top;
-        d->returns[(uint8_t)(top + 1)] = block->after_call;
-        r.top = (uint8_t)(top + (block->after_call != 0));
-        uint32_t next = next_block(d, &r, block);
-        if (UNLIKELY(!next)) {
-            r.top = top;
-            break;
-        }
-        *step++ = block->step;
-        items += block->step.count;
-        r.block = next;
-    }
+    struct runner r = {.at = bytes + s->offset,
+                       .end = bytes + end,
+                       .outcomes = s->outcomes,
+                       .step = d->steps.items + d->steps.count,
+                       .block = d->block,
+                       .top = d->top};
+    enum run_end why = d->by_blocks ? run(d, &r, false) : run(d, &r, true);
     s->offset = (size_t)(r.at - bytes);
     s->outcomes = r.outcomes;
-    if (items)
+    if (r.items)
         s->is_quiet = s->is_starting = false;
     d->block = r.block;
     d->top = r.top;
-    d->steps.count = (size_t)(step - d->steps.items);
-    d->items += items;
+    d->steps.count = (size_t)(r.step - d->steps.items);
+    d->items += r.items;
+    return why;
+}
+
+struct weft_error *flow_run(struct decoder *d, size_t end) {
+    for (;;) {
+        TRY_ALLOC(vec_reserve(&d->steps, d->steps.count + 1));
+        enum run_end why = run_until(d, end);
+        if (why == RUN_IS_OVER)
+            return NULL;
+        if (why == RUN_NEEDS_BLOCK)
+            TRY(graph_build(&d->graph, d->state.context, d->block));
+        else if (why == RUN_NEEDS_PATH)
+            TRY(graph_add_path(&d->graph, d->block, d->state.outcomes));
+    }
 }
 
 static struct weft_error *add_step(struct decoder *d, struct pt_step step) {
@@ -156,11 +221,11 @@ static struct weft_error *take(struct decoder *d, uint32_t count) {
     if (block->after_call && block->call < count)
         d->returns[++d->top] = block->after_call;
     d->state.is_quiet = d->state.is_starting = false;
-    return add_step(d, (struct pt_step){block->step.first, count});
+    return add_step(d, (struct pt_step){block->first, count});
 }
 
 static struct weft_error *take_and_go_on(struct decoder *d) {
-    TRY(take(d, flow_block(d)->step.count));
+    TRY(take(d, flow_block(d)->count));
     d->block = flow_block(d)->next[0];
     return NULL;
 }
@@ -187,9 +252,9 @@ struct weft_error *flow_fail_here(struct decoder *d) {
     }
     // A taken bit shows that the return ran, though not where it went.
     bool has_returned = block->end == BLOCK_RETURN && d->state.outcomes > NO_OUTCOMES;
-    uint64_t branch = d->graph.addresses.items[block->step.first + block->step.count - 1];
+    uint64_t branch = d->graph.addresses.items[block->first + block->count - 1];
     if (has_returned)
-        TRY(take(d, block->step.count));
+        TRY(take(d, block->count));
     return flow_fail(d, has_returned ? PT_ERROR_BAD_RETURN : PT_ERROR_MISMATCH, branch);
 }
 
@@ -198,8 +263,8 @@ static uint32_t position_in(const struct graph *graph, const struct block *block
                             uint64_t address) {
     if (block->address == address)
         return 0;
-    for (uint32_t i = 1; i < block->step.count; i++) {
-        if (graph->addresses.items[block->step.first + i] == address)
+    for (uint32_t i = 1; i < block->count; i++) {
+        if (graph->addresses.items[block->first + i] == address)
             return i;
     }
     return NO_ID;
@@ -243,7 +308,7 @@ struct weft_error *flow_branch(struct decoder *d, bool any) {
     enum block_end end = flow_block(d)->end;
     if (end > BLOCK_FAR || (end == BLOCK_CONDITIONAL && !any))
         return flow_fail_here(d);
-    TRY(take(d, flow_block(d)->step.count));
+    TRY(take(d, flow_block(d)->count));
     if (end == BLOCK_RETURN && d->returns[d->top])
         d->top--;
     return NULL;

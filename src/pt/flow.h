@@ -3,9 +3,9 @@
 
 #include "pt/decoder.h"
 
-/// Follows branch outcomes and near targets for as long as nothing else comes between, and until
-/// the segment has `limit` steps. Without `may_read` it only uses up the outcomes at hand.
-void flow_run(struct decoder *d, size_t limit, bool may_read);
+/// Follows branch outcomes and near targets for as long as nothing else comes between. It reads no
+/// packet from the offset `end` on.
+MUST_CHECK struct weft_error *flow_run(struct decoder *d, size_t end);
 
 /// Adds the items that were held back until there was something to put after them.
 MUST_CHECK struct weft_error *flow_announce(struct decoder *d);

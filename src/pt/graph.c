@@ -35,8 +35,8 @@ static struct weft_error *find(const struct draft *draft, uint64_t address, uint
 
 /// Ends the block before the next instruction. `why` is for a block that is still empty.
 static struct weft_error *cut(struct draft *draft, enum block_end why) {
-    draft->block.end = (uint8_t)(draft->block.step.count ? BLOCK_DIRECT : why);
-    return draft->block.step.count ? find(draft, draft->address, &draft->block.next[0]) : NULL;
+    draft->block.end = (uint8_t)(draft->block.count ? BLOCK_DIRECT : why);
+    return draft->block.count ? find(draft, draft->address, &draft->block.next[0]) : NULL;
 }
 
 static struct weft_error *append(struct draft *draft, const struct x86_branch *branch) {
@@ -46,7 +46,7 @@ static struct weft_error *append(struct draft *draft, const struct x86_branch *b
               vec_reserve(&graph->addresses, graph->addresses.count + 1 + GRAPH_SPARE_ADDRESSES) &&
               vec_push(&graph->opcodes, opcode));
     graph->addresses.items[graph->addresses.count++] = draft->address;
-    draft->block.step.count++;
+    draft->block.count++;
     draft->address += branch->length;
     cursor_skip(&draft->code, branch->length);
     return NULL;
@@ -73,7 +73,7 @@ static struct weft_error *follow(struct draft *draft, const struct x86_branch *b
     }
     // A call to the next instruction only fetches its own address, and has no return.
     if (branch->flow == X86_FLOW_CALL && branch->target != draft->address) {
-        block->call = (uint8_t)(block->step.count - 1);
+        block->call = (uint8_t)(block->count - 1);
         TRY(find(draft, draft->address, &block->after_call));
     }
     if (branch->target == UNKNOWN) {
@@ -82,14 +82,13 @@ static struct weft_error *follow(struct draft *draft, const struct x86_branch *b
     }
     draft->address = branch->target;
     draft->code.at = draft->code.end;
-    return block->step.count < LONG_BLOCK ? NULL : cut(draft, BLOCK_DIRECT);
+    return block->count < LONG_BLOCK ? NULL : cut(draft, BLOCK_DIRECT);
 }
 
 static struct weft_error *add_instruction(struct draft *draft) {
     struct pt_program *program = draft->graph->program;
     bool in_kernel = is_kernel_address(draft->address);
-    if (draft->block.step.count == LONGEST_BLOCK ||
-        in_kernel != is_kernel_address(draft->block.address))
+    if (draft->block.count == LONGEST_BLOCK || in_kernel != is_kernel_address(draft->block.address))
         return cut(draft, BLOCK_DIRECT);
     if (cursor_left(&draft->code) < LONGEST_INSTRUCTION)
         TRY(program_code(program, draft->context.image, draft->address, &draft->code));
@@ -112,7 +111,7 @@ static struct weft_error *build_one(struct graph *graph, struct code_context con
     struct draft draft = {.graph = graph, .context = context, .block = graph->blocks.items[id]};
     draft.address = draft.block.address;
     draft.code = cursor_over(NULL, 0, false);
-    draft.block.step.first = (uint32_t)graph->addresses.count;
+    draft.block.first = (uint32_t)graph->addresses.count;
     while (draft.block.end == BLOCK_UNBUILT)
         TRY(add_instruction(&draft));
     graph->blocks.items[id] = draft.block;
@@ -148,5 +147,6 @@ void graph_free(struct graph *graph) {
     vec_free(&graph->blocks);
     vec_free(&graph->addresses);
     vec_free(&graph->opcodes);
+    vec_free(&graph->paths);
     map_free(&graph->ids);
 }

@@ -2,7 +2,8 @@
 ///
 /// A block runs through direct jumps, and one direct call, up to the next instruction whose outcome
 /// takes a packet. A branch outcome is then one step in an array, and a target one look-up.
-/// What a block holds depends only on its address, so every graph decodes a stream alike.
+/// From a hot block, a whole packet of outcomes is one step, along a path that is kept.
+/// What a block holds depends only on its address, so every graph gives the same instructions.
 #pragma once
 
 #include "base/map.h"
@@ -29,12 +30,25 @@ enum block_end {
 
 /// Blocks are numbered from 1, so that 0 is none.
 struct block {
-    struct pt_step step;
+    uint32_t first; ///< Among the graph's instructions.
     uint32_t next[2];
     uint32_t after_call; ///< The block that its call returns to, or 0.
-    uint8_t end;         ///< An enum block_end.
-    uint8_t call;        ///< The index of that call among its instructions.
+    uint32_t paths;      ///< The offset in bytes of its table among the graph's paths, or 0.
+    uint8_t count;
+    uint8_t end;  ///< An enum block_end.
+    uint8_t call; ///< The index of that call among its instructions.
+    uint8_t heat; ///< How often it has used an outcome, while it has no paths.
     uint64_t address;
+};
+
+/// The blocks that up to six outcomes lead through, with a copy of their instructions.
+struct path {
+    uint32_t first;
+    uint32_t next;       ///< The block after it, or 0 if it ends in a return from an earlier call.
+    uint32_t after_call; ///< Of the call that it leaves open, or 0.
+    uint8_t count;       ///< Of instructions. If it is 0, only single blocks can go on.
+    uint8_t outcomes;    ///< How many it uses.
+    bool is_built;
 };
 
 /// What gives an address its meaning.
@@ -45,6 +59,9 @@ struct code_context {
 
 enum {
     LONGEST_BLOCK = 255,
+    HOT_BLOCK = 128,
+    PATHS_PER_BLOCK = 128,
+    PATH_SHIFT = 57,
     GRAPH_SPARE_ADDRESSES = 8, ///< So many can be read from any instruction on.
 };
 
@@ -54,6 +71,7 @@ struct graph {
     VEC(struct block) blocks;
     VEC(uint64_t) addresses;
     VEC(struct pt_opcode) opcodes;
+    VEC(struct path) paths;
     struct map ids; ///< By address and graph_key().
 };
 
@@ -69,6 +87,14 @@ MUST_CHECK struct weft_error *graph_find(struct graph *graph, struct code_contex
 /// Builds a block, unless it is built, and all that follow it without a packet.
 MUST_CHECK struct weft_error *graph_build(struct graph *graph, struct code_context context,
                                           uint32_t id);
+
+/// In a block's table, the path for the first six of some outcomes.
+static inline size_t path_index(uint64_t outcomes) {
+    return outcomes >> PATH_SHIFT | (outcomes << (64 - PATH_SHIFT) != 0);
+}
+
+/// Makes a block hot, unless too many are, and builds its path for these outcomes.
+MUST_CHECK struct weft_error *graph_add_path(struct graph *graph, uint32_t id, uint64_t outcomes);
 
 /// Empties a graph that has grown large.
 void graph_trim(struct graph *graph);

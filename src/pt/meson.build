@@ -9,6 +9,7 @@ library_sources += files(
   'graph.c',
   'load.c',
   'packet.c',
+  'paths.c',
   'profile.c',
   'program.c',
   'pt.c',

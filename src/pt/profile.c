@@ -82,6 +82,7 @@ static struct weft_error *end_slice(struct profiler *p) {
 
 static struct weft_error *profile_round(struct decoder *decoder, void *context) {
     struct profiler *p = context;
+    decoder->by_blocks = true;
     for (size_t i = 0; i < ROUND_SEGMENTS && p->next < p->end; i++, p->next++) {
         if (!continues_slice(p, p->next)) {
             TRY(end_slice(p));

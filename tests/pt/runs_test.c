@@ -140,6 +140,24 @@ TEST(results_do_not_depend_on_the_number_of_jobs) {
     assert_int_equal(strtoull(count, NULL, 10), instructions);
 }
 
+TEST(hot_code_gives_the_same_instructions_as_cold) {
+    size_t instructions = 0;
+    struct weft_cursor *c = first_item(open_trace(long_bundle(&instructions)), 11);
+    const struct ptw_run *run = ptw_example(64);
+    size_t count = 0;
+    while (weft_cursor_has_value(c)) {
+        uint64_t addresses[1000];
+        size_t got = weft_cursor_read(c, addresses, COUNT_OF(addresses));
+        for (size_t i = 0; i < got; i++, count++) {
+            if (addresses[i] != run->steps[count % run->count].address)
+                fail_msg("instruction %zu is wrong", count);
+        }
+        if (!got)
+            weft_cursor_next(c);
+    }
+    assert_int_equal(count, instructions);
+}
+
 TEST(samples_follow_distinct_stacks_and_not_instructions) {
     size_t instructions = 0;
     const struct weft_trace *trace = open_trace(long_bundle(&instructions));
@@ -191,6 +209,7 @@ int main(void) {
         cmocka_unit_test(times_are_near_the_truth_and_never_go_back),
         cmocka_unit_test(a_kernel_bundle_has_a_thread_for_each_cpu),
         cmocka_unit_test(results_do_not_depend_on_the_number_of_jobs),
+        cmocka_unit_test(hot_code_gives_the_same_instructions_as_cold),
         cmocka_unit_test(samples_follow_distinct_stacks_and_not_instructions),
         cmocka_unit_test(both_passes_can_be_cancelled),
         cmocka_unit_test(damaged_packets_give_a_cursor_that_agrees_with_the_first_pass),
