@@ -45,9 +45,10 @@ static bool start_row(const struct summing *summing) {
         row[TOTAL_MIGRATIONS] = 0;
     if (summing->has_deltas)
         row[TOTAL_UNCOUNTED] = 0;
-    if (trace->sources.count)
-        row[TOTAL_SAMPLES] = 0;
     for (size_t i = 0; i < trace->sources.count; i++) {
+        if (trace->sources.items[i].is_traced) // Its counter has the total.
+            continue;
+        row[TOTAL_SAMPLES] = 0;
         uint64_t *pair = &row[total_of_source(trace, trace->sources.items[i].event)];
         pair[0] = 0;
         if (trace->sources.items[i].samples && trace->sources.items[i].weight != UNKNOWN)
@@ -167,13 +168,13 @@ static struct weft_error *add_samples(struct summing *summing) {
     bool by_cpu = summing->totals->grouping.keys & BY_CPU;
     for (uint32_t id = 0; id < all->count; id++) {
         TRY(progress_step(&summing->selection->progress, "counting samples", id, all->count));
-        if (!selection_has_sample(summing->selection, id))
+        const struct source *source = &trace->sources.items[series_id(&all->source, id)];
+        if (source->is_traced || !selection_has_sample(summing->selection, id))
             continue;
         uint64_t *row = NULL;
         TRY(row_for(summing, series_id(&all->thread, id), by_cpu ? sample_cpu(trace, id) : NO_ID,
                     &row));
-        uint64_t *pair =
-            &row[total_of_source(trace, trace->sources.items[series_id(&all->source, id)].event)];
+        uint64_t *pair = &row[total_of_source(trace, source->event)];
         row[TOTAL_SAMPLES]++;
         pair[0]++;
         add(&pair[1], selection_weight(summing->selection, id));

@@ -41,6 +41,7 @@ static struct weft_error *describe_losses(const struct weft_trace *trace,
 struct sample_tally {
     uint64_t samples, unnamed, with_chain, lacking_caller;
     uint64_t cuts[CUT_KINDS + 1];
+    bool is_traced;
 };
 
 static struct weft_error *tally_samples(const struct selection *s, struct sample_tally *tally) {
@@ -60,6 +61,7 @@ static struct weft_error *tally_samples(const struct selection *s, struct sample
         uint32_t stack = series_id(&all->stack, id);
         uint32_t function = code->places.items[stack_frame(code, stack)->place].function;
         tally->samples++;
+        tally->is_traced |= s->trace->sources.items[series_id(&all->source, id)].is_traced;
         tally->unnamed += !code->functions.items[function].name;
         tally->with_chain += (series_get(&all->flags, id) & SAMPLE_HAS_CHAIN) != 0;
         tally->lacking_caller += sample_lacks_caller(s->trace, id);
@@ -76,7 +78,7 @@ static struct weft_error *describe_samples(const struct selection *s, struct doc
     TRY(tally_samples(s, &tally));
     if (!tally.samples)
         return NULL;
-    if (tally.samples < FEW_SAMPLES)
+    if (tally.samples < FEW_SAMPLES && !tally.is_traced)
         TRY(document_printf(
             document, "The profile rests on only %" PRIu64 " sample%s, so its shares are rough.",
             tally.samples, tally.samples == 1 ? "" : "s"));

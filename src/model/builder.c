@@ -42,7 +42,7 @@ struct weft_error *builder_settle(struct builder *b) {
     b->is_settled = true;
     chains_flush(b);
     TRY_ALLOC(!b->out_of_memory);
-    TRY(check_rows(b));
+    TRY(builder_check_rows(b));
     threads_finish(b);
     modules_finish(b);
     coverage_finish(b);
@@ -117,7 +117,7 @@ const char *builder_string(struct builder *b, struct text text) {
 
 struct weft_error *builder_progress(struct builder *b, uint64_t done, uint64_t total) {
     TRY_ALLOC(!b->out_of_memory);
-    TRY(check_rows(b));
+    TRY(builder_check_rows(b));
     return progress_report(&b->progress, "reading", done, total);
 }
 

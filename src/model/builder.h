@@ -51,6 +51,12 @@ MUST_CHECK struct weft_error *builder_progress(struct builder *b, uint64_t done,
 /// The size of the input before any unpacking, which limits how large the model may grow.
 void builder_set_stored_size(struct builder *b, uint64_t size);
 
+/// Adds to that the size of a file which the input names.
+void builder_add_stored_size(struct builder *b, uint64_t size);
+
+/// Fails if the model has outgrown that limit.
+MUST_CHECK struct weft_error *builder_check_rows(const struct builder *b);
+
 /// Passing a limit stops the builder as running out of memory does. Given the error with which
 /// reading or finishing has ended, or NULL, this returns the one that says what really happened.
 MUST_CHECK struct weft_error *builder_explain(struct builder *b, struct weft_error *error);

@@ -198,9 +198,6 @@ bool check_limit(struct builder *b, size_t count, size_t most, const char *what)
 /// if the file gives it a single value.
 bool check_room_for_counts(struct builder *b);
 
-/// Compression can put millions of records into a few bytes, and each may become a row.
-MUST_CHECK struct weft_error *check_rows(const struct builder *b);
-
 ALWAYS_INLINE void put(struct builder *b, struct series *series, size_t row, uint64_t value) {
     if (UNLIKELY(!series_set(series, row, value)))
         b->out_of_memory = true;

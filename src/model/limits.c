@@ -33,7 +33,12 @@ void builder_set_stored_size(struct builder *b, uint64_t size) {
     b->stored_size = size;
 }
 
-struct weft_error *check_rows(const struct builder *b) {
+void builder_add_stored_size(struct builder *b, uint64_t size) {
+    if (b->stored_size != UNKNOWN)
+        b->stored_size = add_known(b->stored_size, size);
+}
+
+struct weft_error *builder_check_rows(const struct builder *b) {
     const struct weft_trace *trace = b->trace;
     uint64_t rows = (uint64_t)trace->samples.count + trace->executions.count +
                     trace->tallies.count + trace->threads.count + trace->thread_names.count +

@@ -8,6 +8,7 @@ uint32_t builder_add_source(struct builder *b, const struct source *source) {
                            .event = NO_ID,
                            .at_switch = source->at_switch,
                            .from_reads = source->from_reads,
+                           .is_traced = source->is_traced,
                            .weight = UNKNOWN};
     bool has_room = check_limit(b, id, MOST_SOURCES, "sources of samples");
     return has_room && check(b, vec_push(&b->trace->sources, empty)) ? id : NO_ID;

@@ -13,6 +13,7 @@ static const enum loss_cause loss_causes[PT_ERROR_KINDS] = {
 struct counting {
     struct loading *loading;
     uint32_t counter;
+    const bool *has_items; ///< By thread. Any other may simply not have been traced.
     const struct turns *turns;
     size_t next_turn;   ///< The first that the segments so far have not reached.
     bool follows_break; ///< Packets are missing since the last instruction.
@@ -73,7 +74,7 @@ static bool pass_turns(struct counting *c, const struct segment *segment) {
         if (turn->start > last)
             break;
         is_inside |= turn->start <= first && first < turn->end;
-        if (turn->is_traced && turn->execution != NO_ID && !c->follows_break)
+        if (c->has_items[turn->thread] && turn->execution != NO_ID && !c->follows_break)
             builder_count_execution(c->loading->builder, turn->execution, c->counter, 0,
                                     QUALITY_EXACT);
     }
@@ -143,6 +144,16 @@ static size_t block_length(const struct segments *all, size_t first) {
     return end - first;
 }
 
+bool *threads_with_items(const struct loading *loading) {
+    const struct segments *all = &loading->index->segments;
+    bool *has_items = array_new(loading->trace->threads.count, sizeof *has_items);
+    for (size_t i = 0; has_items && i < all->list.count; i++) {
+        if (all->list.items[i].thread != NO_ID && all->list.items[i].items)
+            has_items[all->list.items[i].thread] = true;
+    }
+    return has_items;
+}
+
 struct weft_error *report_counts(struct loading *loading) {
     const struct pt_index *index = loading->index;
     const struct segments *all = &index->segments;
@@ -150,10 +161,13 @@ struct weft_error *report_counts(struct loading *loading) {
     uint32_t counter = builder_add_counter(loading->builder, name, name);
     TRY_ALLOC(counter != NO_ID);
     loading->trace->counters.items[counter].has_gaps = true;
+    AUTO_FREE bool *has_items = threads_with_items(loading);
+    TRY_ALLOC(has_items);
 
     for (size_t i = 0; i < all->list.count;) {
         uint32_t stream = all->list.items[i].start.stream;
-        struct counting c = {loading, counter, &index->turns[stream], .follows_break = true};
+        struct counting c = {loading, counter, has_items, &index->turns[stream],
+                             .follows_break = true};
         for (size_t length = 0; i < all->list.count && all->list.items[i].start.stream == stream;
              i += length) {
             length = block_length(all, i);

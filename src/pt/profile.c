@@ -11,6 +11,7 @@ enum {
     SLICES = 100,
     /// After so many segments of each thread, the samples are handed over and progress is shown.
     ROUND_SEGMENTS = 1024,
+    ROUND_ROWS = 1 << 18, ///< Or after so many new stacks and samples.
 };
 
 struct pending_sample {
@@ -80,10 +81,15 @@ static struct weft_error *end_slice(struct profiler *p) {
     return NULL;
 }
 
+static size_t waiting_rows(const struct profiler *p) {
+    return p->stacks.nodes.count - p->stack_ids.count + p->samples.count;
+}
+
 static struct weft_error *profile_round(struct decoder *decoder, void *context) {
     struct profiler *p = context;
     decoder->by_blocks = true;
-    for (size_t i = 0; i < ROUND_SEGMENTS && p->next < p->end; i++, p->next++) {
+    const struct segment *last = p->next + MIN(p->end - p->next, ROUND_SEGMENTS);
+    for (; p->next < last && waiting_rows(p) < ROUND_ROWS; p->next++) {
         if (!continues_slice(p, p->next)) {
             TRY(end_slice(p));
             p->slice = p->next;
@@ -130,7 +136,7 @@ static struct weft_error *hand_over(struct profiler *p, uint32_t source) {
         builder_add_sample(b, &event);
     }
     p->samples.count = 0;
-    return NULL;
+    return builder_check_rows(b);
 }
 
 /// Takes the samples in the order of the threads, so that ids do not depend on the workers.
@@ -167,7 +173,8 @@ struct weft_error *report_profile(struct loading *loading) {
     if (!all.list.count)
         return NULL;
 
-    struct source description = {.name = builder_string(b, text_of(TRACED_INSTRUCTIONS))};
+    struct source description = {.name = builder_string(b, text_of(TRACED_INSTRUCTIONS)),
+                                 .is_traced = true};
     uint32_t source = builder_add_source(b, &description);
     TRY_ALLOC(source != NO_ID);
     uint64_t total = index->segments.list.count;

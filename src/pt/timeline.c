@@ -15,10 +15,8 @@ static struct weft_error *list_threads(const struct loading *loading, struct ser
     struct pt_index *index = loading->index;
     for (size_t i = 0; i < trace->pt.threads.count; i++)
         TRY(add_thread(index, indexes, trace->pt.threads.items[i]));
-    AUTO_FREE bool *has_items = array_new(trace->threads.count, sizeof *has_items);
+    AUTO_FREE bool *has_items = threads_with_items(loading);
     TRY_ALLOC(has_items);
-    for (size_t i = 0; i < index->segments.list.count; i++)
-        has_items[index->segments.list.items[i].thread] = true;
     for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
         if (has_items[thread])
             TRY(add_thread(index, indexes, thread));

@@ -65,7 +65,7 @@ TEST(each_execution_has_its_exact_count) {
     ptw_execute(w, 11, 0, 0);
     ptw_execute(w, 11, 0, 30);
     ptw_execute(w, 11, 2, 7);
-    const struct weft_trace *trace = open_trace(ptw_save_bundle(w));
+    const struct weft_trace *trace = open_here(ptw_save_perf(w, 0));
     assert_int_equal(weft_cursor_event(first_item(trace, 11)), WEFT_EVENT_CPU_CHANGED);
     assert_rows(trace, "executions", "tid,cpu,traced_instructions,counts",
                 "11,0,500,exact | 99,0,-,- | 11,0,0,exact | 11,0,30,exact | 11,2,7,exact");

@@ -64,6 +64,7 @@ struct weft_error *bundle_load(struct bundle_reader *r, const char *name, uint8_
         return error_system(errno, path, action);
     TRY(count_file(r, status.st_ino, status.st_dev, length));
     TRY_ALLOC(length < SIZE_MAX && (*data = prefer_huge_pages(malloc((size_t)length + 1))));
+    builder_add_stored_size(r->builder, length);
     int64_t got = file_read_at(fd, 0, *data, (size_t)length);
     *size = (size_t)MAX(got, 0);
     return got < 0 ? error_system(errno, path, action) : NULL;

@@ -51,7 +51,8 @@ static struct weft_error *add_thread(struct bundle_reader *r, struct task task, 
     *ret = builder_thread(r->builder, task);
     TRY_ALLOC(*ret != NO_ID && vec_push(&r->trace->pt.threads, *ret) &&
               map_put(members, task.pid, 0, *ret));
-    builder_mark_target(r->builder, *ret, NULL);
+    if (r->trace->executions.count) // The switches show the whole machine.
+        builder_mark_target(r->builder, *ret, NULL);
     return NULL;
 }
 
