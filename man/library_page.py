@@ -49,7 +49,7 @@ def declaration(lines: list[str]) -> Iterator[str]:
 
 def entry(block: list[str]) -> Iterator[str]:
     comment = [line for line in block if line.startswith("///")]
-    yield from declaration(block[len(comment) :])
+    yield from declaration([line for line in block if not line.startswith("///")])
     if comment:
         yield ".RS"
         yield from prose(comment)

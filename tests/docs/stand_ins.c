@@ -92,7 +92,7 @@ static void add_events(struct pw *w) {
     };
     for (size_t i = 0; i < MEMBERS; i++) {
         struct pw_event event = events[i];
-        event.sample_type = PW_READS | PW_CHAINS;
+        event.sample_type = PW_CHAINS | PERF_SAMPLE_READ;
         event.read_format = PW_GROUP;
         pw_add_event(w, event);
     }
