@@ -47,7 +47,7 @@ static void read_group(struct pw *w, struct pw_fields fields, uint64_t *totals) 
 /// last function have names that are markup.
 static const char *write_busy(void) {
     struct pw *w = pw_new();
-    uint64_t type = PW_READS | PW_CHAINS;
+    uint64_t type = PW_READS | PERF_SAMPLE_CALLCHAIN;
     pw_event(w, "cycles", .sample_type = type, .read_format = PW_GROUP, .members = MEMBERS);
     pw_event(w, "instructions", PW_HARDWARE(INSTRUCTIONS), .counting = true, .sample_type = type,
              .read_format = PW_GROUP);

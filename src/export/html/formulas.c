@@ -61,22 +61,22 @@ static const char *const fractions[SHARES] = {
 // Each step is "NAME=EXPRESSION". A name stands for the first step that has it.
 
 #define COUNTED_SLOTS                                                                              \
-    "whole=coalesce(" CATEGORIES ", counted_slots)",                                               \
-        "slots=coalesce(counted_slots, " CATEGORIES ")", "ret=retired / whole"
+    ("whole=coalesce(" CATEGORIES ", counted_slots)"),                                             \
+        ("slots=coalesce(counted_slots, " CATEGORIES ")"), "ret=retired / whole"
 #define SLOTS_FROM_CYCLES(factor)                                                                  \
-    "slots=width * cycles" factor, "whole=slots", "fe=frontend / whole", "ret=retired / whole"
-#define SPLIT_BAD "missed=" SPLIT("bad", "mispredicts", "mispredicts + clears")
-#define SPLIT_BACKEND "memory=" SPLIT("be", "memory_stalls", "all_stalls")
+    ("slots=width * cycles" factor), "whole=slots", "fe=frontend / whole", "ret=retired / whole"
+#define SPLIT_BAD ("missed=" SPLIT("bad", "mispredicts", "mispredicts + clears"))
+#define SPLIT_BACKEND ("memory=" SPLIT("be", "memory_stalls", "all_stalls"))
 #define SPLIT_INTEL_BACKEND                                                                        \
-    "memory=" SPLIT("be", "memory_stalls + store_stalls",                                          \
-                    "all_stalls + one_port + store_stalls + ret * two_ports")
+    ("memory=" SPLIT("be", "memory_stalls + store_stalls",                                         \
+                     "all_stalls + one_port + store_stalls + ret * two_ports"))
 #define FOUR_WIDE(recovery)                                                                        \
-    "bad=(issued - retired + " recovery ") / whole", "be=1 - (fe + bad + ret)",                    \
+    ("bad=(issued - retired + " recovery ") / whole"), "be=1 - (fe + bad + ret)",                  \
         "latency=starved / whole * width", "heavy=(retired + fused - instructions) / whole",       \
         SPLIT_BAD, SPLIT_INTEL_BACKEND
 #define E_CORE SLOTS_FROM_CYCLES(""), "be=backend / whole", "memory=(backend - core_slots) / whole"
 #define NEOVERSE                                                                                   \
-    "slots=width * cycles", "whole=" UNDEFINED, "used=1 - (stalled - excess * cycles) / slots",    \
+    "slots=width * cycles", ("whole=" UNDEFINED), "used=1 - (stalled - excess * cycles) / slots",  \
         "kept=retired / issued", "unfed=(frontend - excess * cycles) / slots", "ret=kept * used"
 #define STEPS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
