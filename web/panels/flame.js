@@ -234,7 +234,12 @@ export class FlamePanel {
       const module = trace.functions[box.func]?.module ?? -1;
       if (module >= 0) widths.set(module, (widths.get(module) ?? 0) + width);
     }
-    const modules = [...widths].sort((a, b) => b[1] - a[1]).slice(0, 5);
+    const widest = [...widths].sort((a, b) => b[1] - a[1]).slice(0, 5);
+    // Generated code has many modules of one name.
+    const modules = widest.filter(
+      ([id], i) =>
+        widest.findIndex(([other]) => trace.modules[other].name === trace.modules[id].name) === i,
+    );
     const matched =
       state.search && amountThrough(profile, searchFunctions(trace, state.search), event);
     const isFlat = !profile.tree.parent.some((parent) => parent >= 0);

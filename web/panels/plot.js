@@ -197,7 +197,7 @@ class Plot {
       unknown > 0 && span("key", `${unknown.toLocaleString("en")} unknown, not shown`),
       span("hint", "duration →"),
     );
-    return { counts, total: sums[OTHER] + sums[ESTIMATE] + sums[SELECTED] };
+    return { counts, sums };
   }
 
   /** The points as an image: the more of them fall together, the stronger their colour. */
@@ -206,15 +206,15 @@ class Plot {
     const area = this.#area;
     const [width, height] = [area.width, area.height].map((size) => Math.round(size * ratio));
     const { image, pixels } = this.surface.image(width, height);
-    const { counts, total } = this.#count();
-    const radius = (total > 30000 ? 1.1 : total > 2000 ? 1.6 : 2.3) * ratio;
-    const reach = Math.ceil(radius);
+    const { counts, sums } = this.#count();
     pixels.fill(toPixel(theme.surface));
     for (const value of this.yAxis().scale.ticks(area.height / 40)) {
       const y = Math.round((this.#yOf(this.yAxis().scale.place(value)) - MARGIN.top) * ratio);
       pixels.fill(toPixel(theme.grid), y * width, (y + Math.round(ratio)) * width);
     }
     [theme.unknown, "#e69f00", theme.accent].map(toPixel).forEach((colour, kind) => {
+      const radius = (sums[kind] > 30000 ? 1.1 : sums[kind] > 2000 ? 1.6 : 2.3) * ratio;
+      const reach = Math.ceil(radius);
       const cover = new Float32Array(pixels.length);
       let most = 1;
       counts[kind].forEach((count, at) => {

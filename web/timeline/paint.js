@@ -83,7 +83,7 @@ export function paintDetails({ trace, surface, layout, byCpu, colouring, focus }
     for (const row of rows) {
       const [ready, start] = [layout.xOf(all.unblocked[row]), layout.xOf(all.start[row])];
       if (!byCpu && all.wasReady[row] > 0 && start - ready >= 1) {
-        surface.box(ready, y - 1, start - ready, 2, theme.faint);
+        surface.box(ready, y - 0.5, start - ready, 1, theme.faint);
       }
       const x = Math.max(start, layout.left) + 4;
       const room = Math.min(layout.xOf(all.end[row]), surface.width) - x - 4;
