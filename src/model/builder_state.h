@@ -11,11 +11,12 @@ struct thread_state {
     uint32_t parent;
     bool active; ///< It has a sample or an execution.
 
-    uint32_t running; ///< Its execution that has not ended, or NO_ID.
-    uint32_t last;    ///< Its latest execution.
-    uint32_t cpu;     ///< Of `running`.
-    uint64_t since;   ///< The start of `running`.
-    uint64_t on_cpu;  ///< The length of all earlier executions.
+    uint32_t running;   ///< Its execution that has not ended, or NO_ID.
+    uint32_t displaced; ///< Plus one: the latest that it left without a switch-out.
+    uint32_t last;      ///< Its latest execution.
+    uint32_t cpu;       ///< Of `running`.
+    uint64_t since;     ///< The start of `running`.
+    uint64_t on_cpu;    ///< The length of all earlier executions.
     enum end_state announced_end;
     bool read_at_exit;        ///< No final total holds anything more of it.
     uint64_t counted_at_exit; ///< For how long its groups counted since their last switches.

@@ -40,7 +40,8 @@ static bool abandon(struct builder *b, uint32_t thread) {
 
 /// Something else begins where the thread was thought to be running, or the thread does elsewhere.
 static void displace(struct builder *b, uint32_t thread, uint64_t now) {
-    const struct thread_state *state = &b->threads.items[thread];
+    struct thread_state *state = &b->threads.items[thread];
+    state->displaced = state->running + 1;
     if (!abandon(b, thread))
         return;
     count_loss(b, LOSS_MISSED_SWITCH, now, state->cpu);
@@ -119,6 +120,30 @@ static uint32_t leaving_thread(const struct builder *b, const struct switch_out 
     return running != NO_ID && !threads[running].idle ? running : event->thread;
 }
 
+/// A thread may seem to start on one CPU before it has left another. If that CPU's own records are
+/// whole, and show nothing else meanwhile, the late switch-out still ends the execution there.
+static bool end_displaced(struct builder *b, struct thread_state *state,
+                          const struct switch_out *event) {
+    enum {
+        MOST_MEANWHILE = 1024,
+    };
+    struct executions *all = &b->trace->executions;
+    uint32_t id = state->displaced - 1;
+    bool saw_every_thread = series_id(&all->replaced, id) != NO_ID;
+    if (!saw_every_thread || event->cpu == NO_ID || series_id(&all->cpu, id) != event->cpu ||
+        execution_span(all, id) != SPAN_NO_END || series_get(&all->start, id) > event->time ||
+        all->count - id > MOST_MEANWHILE || trace_loss_count(b->trace, LOSS_RECORDS))
+        return false;
+    for (size_t later = (size_t)id + 1; later < all->count; later++) {
+        if (series_id(&all->cpu, later) == event->cpu)
+            return false;
+    }
+    put(b, &all->end, id, event->time);
+    put_enum(b, &all->span, id, SPAN_COMPLETE);
+    put_enum(b, &all->end_state, id, event->state);
+    return true;
+}
+
 void builder_switch_out(struct builder *b, const struct switch_out *event) {
     if (b->out_of_memory)
         return;
@@ -126,7 +151,8 @@ void builder_switch_out(struct builder *b, const struct switch_out *event) {
     uint32_t thread = leaving_thread(b, event);
     struct thread_state *state = &b->threads.items[thread];
     if (UNLIKELY(!continues(state, event->time, event->cpu)) &&
-        running_execution(b, thread, event->time, event->cpu) == NO_ID)
+        (end_displaced(b, state, event) ||
+         running_execution(b, thread, event->time, event->cpu) == NO_ID))
         return;
 
     uint32_t id = state->running;

@@ -124,18 +124,21 @@ static void arrive_unseen(struct call_stacks *s, uint64_t address) {
 
 /// Returns are matched by address, so that a stack mends itself after longjmp() or an exception.
 static void arrive(struct call_stacks *s, uint64_t address) {
-    const struct call_node *top = s->caller == NO_ID ? NULL : &s->nodes.items[s->caller];
+    const struct call_node *nodes = s->nodes.items;
+    bool has_caller = s->caller != NO_ID;
     if (s->arrival == ARRIVAL_UNSEEN) {
         arrive_unseen(s, address);
     } else if (s->too_deep) {
         s->too_deep -= s->arrival == ARRIVAL_RETURN;
     } else if (s->arrival == ARRIVAL_CALL) {
-        if (top && resumes_at(top, address)) // It only fetched its own address.
-            s->caller = top->parent;
-    } else if (!top) {
+        if (has_caller &&
+            resumes_at(&nodes[s->caller], address)) // It only fetched its own address.
+            s->caller = nodes[s->caller].parent;
+    } else if (!has_caller) {
         resume_suspended(s, address);
-    } else if (!leave_for(s, s->caller, address) && !top->is_far) { // As in a retpoline.
-        s->caller = top->parent;
+    } else if (!leave_for(s, s->caller, address) && !nodes[s->caller].is_far) {
+        // The return address was replaced, as in a retpoline.
+        s->caller = nodes[s->caller].parent;
     }
 }
 

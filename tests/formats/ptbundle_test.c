@@ -62,6 +62,14 @@ TEST(threads_that_only_the_switches_show_are_appended) {
     assert_int_equal(weft_trace_traced_tid(trace, 2), 2);
 }
 
+TEST(each_cpu_pairs_its_own_switches_even_if_they_overlap) {
+    const char *path = described(
+        HEAD "'cpus': [{'id': 5, 'iptTrace': 'stream', 'contextSwitchTrace': 'switches'}, "
+             "{'id': 6, 'iptTrace': 'stream', 'contextSwitchTrace': 'switches'}], " CLOCK("0")
+                 PROCESS("", CODE));
+    assert_rows(open_trace(path), "executions", "cpu,duration_ns", "5,1900 | 6,1900", .tid = "3");
+}
+
 TEST(a_faulty_description_names_the_place) {
     static const char *const cases[][2] = {
         {HEAD "'processes': [3]}", "expected object at traceBundle.processes[0]"},
@@ -106,6 +114,7 @@ int main(void) {
         cmocka_unit_test(a_bundle_is_its_description_its_folder_or_an_archive),
         cmocka_unit_test(numbers_may_be_strings_and_above_63_bits),
         cmocka_unit_test(threads_that_only_the_switches_show_are_appended),
+        cmocka_unit_test(each_cpu_pairs_its_own_switches_even_if_they_overlap),
         cmocka_unit_test(a_faulty_description_names_the_place),
         cmocka_unit_test(a_module_with_another_build_id_is_not_decoded),
         cmocka_unit_test(cut_switch_records_keep_the_whole_ones),
