@@ -100,7 +100,7 @@ static struct weft_error *run(const struct fuzz_job *job) {
         set_flag(&flags, name, value);
     }
     if (flags.sql) { // A statement is not run, since it may rightly take for ever.
-        sql_skip(flags.sql);
+        sql_skip(flags.sql, &flags.options);
         fprintf(job->out, "%d\n", sql_has_limit(flags.sql));
         return fuzz_report(job, sql_check(flags.sql));
     }
