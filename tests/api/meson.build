@@ -1,2 +1,3 @@
 unit_tests += ['api/api', 'api/library']
 unit_tests += ['api/parallel']
+unit_tests += ['api/interface']
