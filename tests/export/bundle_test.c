@@ -1,9 +1,7 @@
 /// `weft bundle`: what it saves reads back the same, in weft and in LLDB.
 #include "support/lldb.h"
 #include "support/perf_writer_example.h"
-#include "support/pt_writer.h"
-#include "support/scratch.h"
-#include "support/tables.h"
+#include "support/pt_cases.h"
 
 #define WEFT "\"$WEFT_BUILD_DIR/weft\""
 
@@ -157,6 +155,15 @@ TEST(what_a_bundle_cannot_hold_is_reported) {
                     "process 10 replaced example with other code");
 }
 
+TEST(data_that_the_recorder_lost_becomes_an_overflow) {
+    ptw_new(); // It skips the test in a build that cannot decode.
+    struct pw *w = case_perf((struct pw_options){0}, false);
+    case_map(w, case_program("loop", BYTES("\x90\x74\xfd\x0f\x05"), CODE_ADDRESS), .tid = 7);
+    case_piece(w, -1, 7, 0, BYTES(SYNC("\0") TAKEN));
+    case_piece(w, -1, 7, 4096, BYTES(TAKEN SYNC("\1") NOT_TAKEN DISABLE));
+    assert_string_equal(items_of(open_trace(save(pw_save(w), "")), 7), "0 1 [overflow] 1 3 (hw)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(perf_data_and_bundles_read_back_the_same),
@@ -167,6 +174,7 @@ int main(void) {
         cmocka_unit_test(no_description_makes_it_write_outside_its_folder),
         cmocka_unit_test(it_appears_whole_or_not_at_all),
         cmocka_unit_test(what_a_bundle_cannot_hold_is_reported),
+        cmocka_unit_test(data_that_the_recorder_lost_becomes_an_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
