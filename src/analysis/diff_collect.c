@@ -3,6 +3,7 @@
 #include "analysis/event_columns.h"
 #include "analysis/profile.h"
 #include "analysis/wait_sites.h"
+#include "pt/index.h"
 
 enum figure {
     DURATION,
@@ -128,22 +129,31 @@ static struct weft_error *add_event(struct collector *c, const struct event_list
     measure.unit = measure.unweighted ? UNIT_COUNT : event_unit(event);
     uint32_t added = 0;
     TRY(diff_measure(c->diff, identity, measure, &added));
-    TRY_ALLOC(series_set(measure.kind == MEASURE_EXACT ? &c->of_counter_event : &c->of_source_event,
-                         id, added));
+    bool is_counter = events == &c->trace->counter_events;
+    TRY_ALLOC(series_set(is_counter ? &c->of_counter_event : &c->of_source_event, id, added));
     return NULL;
 }
 
 static struct weft_error *add_counter(struct collector *c, const struct counter *counter) {
+    bool is_traced = strcmp(counter->raw_name, TRACED_INSTRUCTIONS) == 0;
     return add_event(c, &c->trace->counter_events, counter->event, "",
-                     (struct measure){.kind = MEASURE_EXACT});
+                     (struct measure){.kind = is_traced ? MEASURE_TRACED : MEASURE_EXACT});
+}
+
+static enum measure_kind kind_of_samples(const struct weft_trace *trace, uint32_t event) {
+    for (size_t i = 0; i < trace->sources.count; i++) {
+        if (trace->sources.items[i].event == event && trace->sources.items[i].is_traced)
+            return MEASURE_TRACED;
+    }
+    return MEASURE_SAMPLED;
 }
 
 static struct weft_error *add_source(struct collector *c, uint32_t event, bool weighted) {
     const char *weights = !(c->diff->by & DIFF_BY_CODE) ? "_weight"
                           : c->diff->inclusive          ? "_total"
                                                         : "_self";
-    return add_event(c, &c->trace->source_events, event, weighted ? weights : "_samples",
-                     (struct measure){.kind = MEASURE_SAMPLED, .unweighted = !weighted});
+    struct measure measure = {.kind = kind_of_samples(c->trace, event), .unweighted = !weighted};
+    return add_event(c, &c->trace->source_events, event, weighted ? weights : "_samples", measure);
 }
 
 /// The primary source comes first. One that took no samples is there too: it measured 0.
@@ -374,6 +384,8 @@ struct weft_error *diff_collect(struct diff *diff, const struct weft_trace *trac
     TRY_ALLOC(c.routes = array_new(trace->code.functions.count + 1, sizeof *c.routes));
     TRY(selection_init(&c.selection, trace, options));
     selection_drop_switch_sources(&c.selection);
+    for (size_t i = 0; i < trace->sources.count && takes_everything(diff); i++)
+        c.selection.sources[i] &= !trace->sources.items[i].is_traced; // Its counter has the total.
     if (!has_runs(trace))
         TRY(add_measures(&c));
 

@@ -119,7 +119,7 @@ static void estimate(const struct diff *diff, struct diff_row *row, const struct
     } else if (measure->kind == MEASURE_SAMPLED) {
         row->error = sqrt(fmax(sampling, 1));
         row->freedom = INFINITY;
-    } else {
+    } else if (measure->kind == MEASURE_EXACT) {
         estimate_from_events(row);
     }
 }

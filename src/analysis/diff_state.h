@@ -34,6 +34,7 @@ enum diff_by {
 enum measure_kind {
     MEASURE_SAMPLED, ///< Weights of samples, or a number of events: they come at random.
     MEASURE_EXACT,   ///< Lengths or counts of executions and waits.
+    MEASURE_TRACED,  ///< Every event is counted, in pieces whose sizes say nothing of chance.
 };
 
 /// In the order of the table.

@@ -48,7 +48,7 @@ struct weft_error *diff_measure(struct diff *diff, const char *identity, struct 
 /// Counts the current recording's samples or waits in a row as having a function's name, or not.
 static struct weft_error *note_naming(struct diff *diff, const struct diff_row *row) {
     struct naming *naming = &diff->wait_naming;
-    if (row->key.level != ROW_PLAIN || measure_of(diff, row)->kind != MEASURE_SAMPLED)
+    if (row->key.level != ROW_PLAIN || measure_of(diff, row)->kind == MEASURE_EXACT)
         return NULL;
     if (!(diff->by & DIFF_BY_WAIT)) {
         if (!(diff->by & DIFF_BY_FUNCTION) || row->key.module == NO_ID)

@@ -3,6 +3,7 @@
 #include "support/diffs.h"
 #include "support/etl_example.h"
 #include "support/perf_writer_example.h"
+#include "support/pt_writer.h"
 #include "support/scratch.h"
 
 /// Samples of one function, which is a kernel symbol so that the trace itself can name it.
@@ -48,6 +49,28 @@ TEST(a_small_sure_change_ranks_before_a_large_one_within_noise) {
                                   SIDE({"big", 10150}, {"young", 50}),
                                   "function,change,percent,verdict"),
                         "old,-600,-100,gone | young,500,-,new | big,1500,1.5,noise");
+}
+
+/// So many instructions of one program, in ten executions.
+static const char *traced(size_t instructions) {
+    struct ptw *w = ptw_new(.per_cpu = true);
+    ptw_thread(w, 10, 11, ptw_example(64));
+    for (int i = 0; i < 10; i++)
+        ptw_execute(w, 11, 0, instructions / 10);
+    return ptw_save_bundle(w);
+}
+
+TEST(traced_instructions_are_not_taken_for_random_samples) {
+    const char *const *before = LIST(traced(1000));
+    const char *const *after = LIST(traced(1100));
+    const char *columns = "measure,change,noise,verdict";
+    assert_string_equal(diff_rows(before, after, columns, .by = "module"),
+                        "traced_instructions_self,100,-,unknown");
+    assert_string_equal(diff_rows(before, after, columns, .by = "thread", .where = "event ~ '*'"),
+                        "traced_instructions,100,-,unknown");
+    assert_string_equal(diff_rows(LIST(*before, traced(1000)), LIST(*after, traced(1100)),
+                                  "change,verdict", .by = "module"),
+                        "100,more");
 }
 
 TEST(the_noise_is_where_the_verdict_turns) {
@@ -342,6 +365,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unchanged_code_does_not_seem_to_improve),
         cmocka_unit_test(a_small_sure_change_ranks_before_a_large_one_within_noise),
+        cmocka_unit_test(traced_instructions_are_not_taken_for_random_samples),
         cmocka_unit_test(the_noise_is_where_the_verdict_turns),
         cmocka_unit_test(several_recordings_give_their_mean_and_their_spread),
         cmocka_unit_test(a_total_counts_a_function_and_its_clones_once),
