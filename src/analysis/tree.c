@@ -14,46 +14,101 @@ struct tree {
 
 struct growth {
     struct tree *tree;
-    struct map rows;    ///< (parent, function) to row.
-    VEC(uint32_t) path; ///< The places of one stack, leaf first.
+    const struct code *code;
+    uint64_t most_depth;
+    struct map rows;       ///< (parent, function) to row.
+    VEC(struct walk) path; ///< The steps of one stack that are yet to be taken, leaf first.
+    uint32_t *reached;     ///< By stack, the row of its leaf plus one; 0 if that is not known.
 };
 
 static void growth_free(struct growth *growth) {
     map_free(&growth->rows);
     vec_free(&growth->path);
+    free(growth->reached);
 }
 
-static struct weft_error *add_stack(struct growth *growth, const struct stack_count *count,
-                                    const struct weft_table_options *options) {
-    struct tree *tree = growth->tree;
-    const struct code *code = &tree->profile.grouping.selection.trace->code;
-    growth->path.count = 0;
-    for (struct walk at = walk_start(code, count->stack); at.place != NO_ID; walk_next(code, &at))
-        TRY_ALLOC(vec_push(&growth->path, at.place));
+/// The depth of a row's children. Those of NO_ID are the roots.
+static uint32_t depth_below(const struct tree *tree, uint32_t row) {
+    return row == NO_ID ? 0 : tree->nodes.items[row].depth + 1;
+}
 
-    size_t length = growth->path.count;
-    uint32_t parent = NO_ID;
-    for (uint32_t depth = 0; depth < length && (!options->depth || depth < options->depth);
-         depth++) {
-        size_t position = options->inverted ? depth : length - 1 - depth;
-        uint32_t place = growth->path.items[position];
-        uint32_t row = map_intern(&growth->rows, parent, code->places.items[place].function);
-        if (row >= tree->nodes.count) {
-            TRY(profile_add_row(&tree->profile, place));
-            TRY_ALLOC(row != NO_ID && vec_push(&tree->nodes, (struct node){parent, depth}));
-        }
-        profile_charge(&tree->profile, row, count, position == 0);
-        parent = row;
+/// Moves `*row` to its child for the function at a place, which is added if it is new.
+static struct weft_error *descend(struct growth *growth, uint32_t place, uint32_t *row) {
+    struct tree *tree = growth->tree;
+    uint32_t parent = *row;
+    *row = map_intern(&growth->rows, parent, growth->code->places.items[place].function);
+    if (*row < tree->nodes.count)
+        return NULL;
+    TRY(profile_add_row(&tree->profile, place));
+    struct node node = {parent, depth_below(tree, parent)};
+    TRY_ALLOC(*row != NO_ID && vec_push(&tree->nodes, node));
+    return NULL;
+}
+
+static struct weft_error *add_from_leaf(struct growth *growth, const struct stack_count *count) {
+    uint32_t row = NO_ID;
+    struct walk at = walk_start(growth->code, count->stack);
+    for (uint32_t depth = 0; at.place != NO_ID && depth < growth->most_depth; depth++) {
+        TRY(descend(growth, at.place, &row));
+        profile_charge(&growth->tree->profile, row, count, depth == 0);
+        walk_next(growth->code, &at);
     }
     return NULL;
 }
 
+/// Stacks share their outer frames, so this starts at the nearest caller that has a row. It charges
+/// only the last row; add_to_parents() does the rest.
+static struct weft_error *add_from_root(struct growth *growth, const struct stack_count *count) {
+    uint32_t row = NO_ID;
+    growth->path.count = 0;
+    for (struct walk at = walk_start(growth->code, count->stack); at.place != NO_ID;
+         walk_next(growth->code, &at)) {
+        if (growth->reached[at.stack]) {
+            row = growth->reached[at.stack] - 1;
+            break;
+        }
+        TRY_ALLOC(vec_push(&growth->path, at));
+    }
+    const struct walk *path = growth->path.items;
+    size_t left = growth->path.count;
+    for (uint32_t depth = depth_below(growth->tree, row); left && depth < growth->most_depth;
+         depth++) {
+        struct walk at = path[--left];
+        TRY(descend(growth, at.place, &row));
+        if (!left || path[left - 1].stack != at.stack)
+            growth->reached[at.stack] = row + 1;
+    }
+    if (row != NO_ID)
+        profile_charge(&growth->tree->profile, row, count, !left);
+    return NULL;
+}
+
+static void add_to_parents(struct tree *tree) {
+    struct profile *profile = &tree->profile;
+    for (size_t row = tree->nodes.count; row-- > 0;) {
+        uint32_t parent = tree->nodes.items[row].parent;
+        for (uint32_t event = 0; event < profile->events.count && parent != NO_ID; event++) {
+            const struct profile_cell *cell =
+                &profile->cells.items[row * profile->events.count + event];
+            struct stack_count total = {
+                .event = event, .samples = cell->total_samples, .weight = cell->total};
+            profile_charge(profile, parent, &total, false);
+        }
+    }
+}
+
 static struct weft_error *grow(struct tree *tree, const struct weft_table_options *options) {
-    AUTO(growth_free) struct growth growth = {.tree = tree};
+    const struct code *code = &tree->profile.grouping.selection.trace->code;
+    AUTO(growth_free)
+    struct growth growth = {tree, code, options->depth ? options->depth : UINT64_MAX};
+    TRY_ALLOC(growth.reached = array_new(code->stacks.count, sizeof *growth.reached));
     for (size_t i = 0; i < tree->profile.counts.count; i++) {
         TRY(profile_before_walk(&tree->profile, i));
-        TRY(add_stack(&growth, &tree->profile.counts.items[i], options));
+        const struct stack_count *count = &tree->profile.counts.items[i];
+        TRY(options->inverted ? add_from_leaf(&growth, count) : add_from_root(&growth, count));
     }
+    if (!options->inverted)
+        add_to_parents(tree);
     return NULL;
 }
 
