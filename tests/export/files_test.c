@@ -148,11 +148,14 @@ TEST(a_closed_pipe_ends_it_quietly) {
 }
 
 /// The reader takes one byte and no more, so the export is under way, and cannot finish.
+/// `timeout` passes the request on just once, and kills an export that outlives it. The FIFO is
+/// opened both ways, which does not wait for a writer that may never come.
 TEST(a_request_to_stop_ends_it_even_if_its_reader_is_stuck) {
-    struct shell_result result =
-        scratch_shell("mkfifo slow; " WEFT "export '%s' --format folded -o slow & exec 3<slow; "
-                      "head -c 1 <&3 >/dev/null; kill -TERM $!; wait $! 2>/dev/null; echo $?",
-                      large_trace());
+    struct shell_result result = scratch_shell(
+        "mkfifo slow; timeout --foreground -k 30 120 " WEFT "export '%s' --format folded -o slow & "
+        "exec 3<>slow; timeout 60 head -c 1 <&3 >byte; kill -TERM $!; wait $! 2>/dev/null; "
+        "status=$?; test -s byte && echo $status",
+        large_trace());
     assert_int_equal(strtol(result.out, NULL, 10), 128 + SIGTERM);
 }
 
