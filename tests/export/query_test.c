@@ -246,6 +246,8 @@ TEST(addresses_and_counts_beyond_63_bits_keep_their_values_and_order) {
     assert_contains(answer_with(trace, "SELECT 1 + s.address FROM samples s", NULL),
                     "to_integer()");
     assert_contains(answer_with(trace, "SELECT sum(address) FROM samples", NULL), "to_integer()");
+    assert_answer(trace, "SELECT sum(address >= 0xffff800000000000) FROM samples", "1");
+    assert_answer(trace, "SELECT sum(address > 3e3), sum(address > 1e19) FROM samples", "2,1");
 }
 
 TEST(the_result_has_names_types_and_units) {

@@ -195,9 +195,12 @@ struct weft_error *session_check_addresses(const struct session *session) {
         size_t quote = token.kind == SQL_QUOTED_NAME && token.length > 1;
         const struct column *column =
             session_column(session, (struct text){token.start + quote, token.length - 2 * quote});
+        bool is_argument = sql_token_is_among(before[1], functions) &&
+                           sql_token_is(before[0], "(") &&
+                           (sql_token_is(next, ")") || sql_token_is(next, "as"));
         if (column && column->type == WEFT_ADDRESS &&
-            (sql_token_is_among(before[0], operators) || sql_token_is_among(next, operators) ||
-             (sql_token_is(before[0], "(") && sql_token_is_among(before[1], functions))))
+            (is_argument || sql_token_is_among(before[0], operators) ||
+             sql_token_is_among(next, operators)))
             return statement_error(&session->statement, token.start,
                                    "compute with to_integer() of it, and show the result with "
                                    "to_address()",

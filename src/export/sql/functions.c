@@ -17,7 +17,13 @@ bool parse_unsigned(struct text text, uint64_t *ret) {
     char *end = NULL;
     errno = 0;
     *ret = strtoull(copy, &end, starts_with(copy, "0x") || starts_with(copy, "0X") ? 16 : 10);
-    return !errno && end == copy + text.length;
+    if (end == copy + text.length)
+        return !errno;
+    // To compare a real such as 1e9 with an address, SQLite spells it as "1000000000.0".
+    double real = strtod(copy, &end);
+    bool is_whole = end == copy + text.length && real >= 0 && real < 0x1p64 && real == floor(real);
+    *ret = is_whole ? (uint64_t)real : 0;
+    return is_whole;
 }
 
 bool value_to_unsigned(sqlite3_value *value, uint64_t *ret) {
