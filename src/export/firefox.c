@@ -4,6 +4,7 @@
 #include "export/formats.h"
 #include "export/names.h"
 #include "export/outstream.h"
+#include "export/skew.h"
 #include "export/timeline.h"
 #include "table/escape.h"
 #include "table/number.h"
@@ -374,6 +375,7 @@ static struct weft_error *write_firefox(struct export_job *job) {
     if (!f.rows)
         return selection_why_empty(&job->selection, job->options);
 
+    TRY(warn_of_skew(job, &f.walk));
     TRY(call_tree_init(&f.tree, &f.trace->code));
     TRY(outstream_open(&f.stream, job, false));
     write_meta(&f);

@@ -29,6 +29,23 @@ TEST(firefox_takes_its_interval_from_a_clock) {
     assert_contains(decoded("meta"), " (cpu_clock),250000,ns");
 }
 
+static const char *firefox_warnings(uint64_t long_period) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    pw_ksymbol(w, "light", 0x1000, 16, false, .made_up = true);
+    pw_ksymbol(w, "other", 0x2000, 16, false, .made_up = true);
+    pw_ksymbol(w, "heavy", 0x3000, 16, false, .made_up = true);
+    for (uint64_t i = 1; i <= 3; i++)
+        pw_sample(w, .time = i, .tid = 7, .ip = 0x1000 * i, .period = i == 3 ? long_period : 100,
+                  .misc = PERF_RECORD_MISC_KERNEL);
+    return write_export(open_trace(pw_save(w)), "firefox");
+}
+
+TEST(firefox_warns_if_counting_samples_misleads) {
+    assert_contains(firefox_warnings(800), "heavy has 33% of the samples and 80% of the cycles");
+    assert_string_equal(firefox_warnings(110), "");
+}
+
 TEST(perfetto_has_tracks_for_cpus_threads_and_counters) {
     write_export(example_with_lines(), "perfetto");
     assert_decoded("CPUs/CPU 0", "0,300,app (10) | 900,1100,other (20)");
@@ -109,6 +126,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(firefox_has_threads_with_their_samples_and_executions),
         cmocka_unit_test(firefox_takes_its_interval_from_a_clock),
+        cmocka_unit_test(firefox_warns_if_counting_samples_misleads),
         cmocka_unit_test(perfetto_has_tracks_for_cpus_threads_and_counters),
         cmocka_unit_test(perfetto_cuts_slices_and_counts_at_the_selected_time),
         cmocka_unit_test(perfetto_has_a_slice_for_each_traced_call),
