@@ -2,16 +2,34 @@
 /// a size suffix only where it cannot be left out.
 #include "symbols/x86_zydis.h"
 
-#include "base/strbuf.h"
-
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/// Text in the caller's own buffer, so that spelling an instruction cannot run out of memory.
+struct line {
+    char *data;
+    size_t size;
+};
+
+PRINTF_LIKE(2, 3) static void line_printf(const struct line *line, const char *format, ...) {
+    size_t length = strlen(line->data);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(line->data + length, line->size - length, format, args);
+    va_end(args);
+}
+
+static void line_add(const struct line *line, const char *text) {
+    line_printf(line, "%s", text);
+}
 
 struct spelling {
     const struct x86_decoder *decoder;
     ZydisDecodedInstruction in;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     uint64_t next; ///< The address after the instruction.
-    struct strbuf mnemonic, text;
+    struct line mnemonic, text;
     struct x86_notes notes;
 };
 
@@ -88,12 +106,12 @@ static void spell_x87_name(struct spelling *s, const char *name) {
     bool in_memory = s->in.operand_count_visible && first->type == ZYDIS_OPERAND_TYPE_MEMORY;
     // AT&T's assembler swapped these where the result is not %st, and all others follow it.
     bool is_swapped = !in_memory && first->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
-    strbuf_add(&s->mnemonic, is_swapped ? renamed(name, swapped, COUNT_OF(swapped)) : name);
+    line_add(&s->mnemonic, is_swapped ? renamed(name, swapped, COUNT_OF(swapped)) : name);
     unsigned bits = in_memory ? first->size : 0;
     if (starts_with(name, "fi"))
-        strbuf_add(&s->mnemonic, bits == 16 ? "s" : bits == 32 ? "l" : bits == 64 ? "ll" : "");
+        line_add(&s->mnemonic, bits == 16 ? "s" : bits == 32 ? "l" : bits == 64 ? "ll" : "");
     else
-        strbuf_add(&s->mnemonic, bits == 32 ? "s" : bits == 64 ? "l" : bits == 80 ? "t" : "");
+        line_add(&s->mnemonic, bits == 32 ? "s" : bits == 64 ? "l" : bits == 80 ? "t" : "");
 }
 
 static void spell_name(struct spelling *s) {
@@ -108,45 +126,45 @@ static void spell_name(struct spelling *s) {
             ? s->operands[0].size
             : s->in.operand_width;
     if (starts_with(name, "movzx") || starts_with(name, "movsx")) {
-        strbuf_printf(&s->mnemonic, "%.4s%s%s", name, suffix_of(s->operands[1].size),
-                      suffix_of(bits));
+        line_printf(&s->mnemonic, "%.4s%s%s", name, suffix_of(s->operands[1].size),
+                    suffix_of(bits));
     } else if (s->in.meta.category == ZYDIS_CATEGORY_X87_ALU) {
         spell_x87_name(s, name);
     } else if (s->in.meta.category == ZYDIS_CATEGORY_STRINGOP) {
-        strbuf_printf(&s->mnemonic, "%.4s%s", name, suffix_of(s->operands[0].size));
+        line_printf(&s->mnemonic, "%.4s%s", name, suffix_of(s->operands[0].size));
     } else {
         name = moves_64_bits(s) ? "movabs" : renamed(name, conversions, COUNT_OF(conversions));
         size_t stem = stem_length(s, name);
-        strbuf_printf(&s->mnemonic, "%.*s%s%s", (int)stem, name,
-                      renamed(name + stem, conditions, COUNT_OF(conditions)),
-                      takes_suffix(s) ? suffix_of(bits) : "");
+        line_printf(&s->mnemonic, "%.*s%s%s", (int)stem, name,
+                    renamed(name + stem, conditions, COUNT_OF(conditions)),
+                    takes_suffix(s) ? suffix_of(bits) : "");
     }
 }
 
 static void spell_prefix(struct spelling *s) {
     ZydisInstructionAttributes has = s->in.attributes;
-    strbuf_add(&s->mnemonic, has & ZYDIS_ATTRIB_HAS_LOCK                            ? "lock "
-                             : has & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE) ? "rep "
-                             : has & ZYDIS_ATTRIB_HAS_REPNE                         ? "repne "
-                                                                                    : "");
+    line_add(&s->mnemonic, has & ZYDIS_ATTRIB_HAS_LOCK                            ? "lock "
+                           : has & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE) ? "rep "
+                           : has & ZYDIS_ATTRIB_HAS_REPNE                         ? "repne "
+                                                                                  : "");
 }
 
-static void add_signed(struct strbuf *out, int64_t value) {
-    strbuf_printf(out, "%s0x%" PRIx64, value < 0 ? "-" : "",
-                  value < 0 ? -(uint64_t)value : (uint64_t)value);
+static void add_signed(const struct line *out, int64_t value) {
+    line_printf(out, "%s0x%" PRIx64, value < 0 ? "-" : "",
+                value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
 static void add_register(struct spelling *s, ZydisRegister id) {
     if (id >= ZYDIS_REGISTER_ST0 && id <= ZYDIS_REGISTER_ST7)
-        strbuf_printf(&s->text, "%%st(%d)", (int)(id - ZYDIS_REGISTER_ST0));
+        line_printf(&s->text, "%%st(%d)", (int)(id - ZYDIS_REGISTER_ST0));
     else if (id != ZYDIS_REGISTER_NONE)
-        strbuf_printf(&s->text, "%%%s", s->decoder->register_name(id));
+        line_printf(&s->text, "%%%s", s->decoder->register_name(id));
 }
 
 static void add_memory(struct spelling *s, const ZydisDecodedOperandMem *memory) {
     if (s->in.attributes & ZYDIS_ATTRIB_HAS_SEGMENT || memory->segment == ZYDIS_REGISTER_ES) {
         add_register(s, memory->segment);
-        strbuf_add_char(&s->text, ':');
+        line_add(&s->text, ":");
     }
     bool has_registers = memory->base || memory->index;
     if (memory->disp.value || !has_registers)
@@ -155,13 +173,13 @@ static void add_memory(struct spelling *s, const ZydisDecodedOperandMem *memory)
         s->notes.target = s->next + (uint64_t)memory->disp.value;
     if (!has_registers)
         return;
-    strbuf_add_char(&s->text, '(');
+    line_add(&s->text, "(");
     add_register(s, memory->base);
-    strbuf_add(&s->text, memory->index ? "," : "");
+    line_add(&s->text, memory->index ? "," : "");
     add_register(s, memory->index);
     if (memory->scale > 1)
-        strbuf_printf(&s->text, ",%u", memory->scale);
-    strbuf_add_char(&s->text, ')');
+        line_printf(&s->text, ",%u", memory->scale);
+    line_add(&s->text, ")");
 }
 
 static void add_immediate(struct spelling *s, const ZydisDecodedOperand *operand) {
@@ -169,7 +187,7 @@ static void add_immediate(struct spelling *s, const ZydisDecodedOperand *operand
     if (operand->imm.is_relative) {
         uint64_t mask = s->in.stack_width == 64 ? UINT64_MAX : UINT32_MAX;
         s->notes.target = (s->next + (uint64_t)value) & mask;
-        strbuf_printf(&s->text, "0x%" PRIx64, s->notes.target);
+        line_printf(&s->text, "0x%" PRIx64, s->notes.target);
         return;
     }
     // What is as wide as the operation has no sign, unless it is a byte or a quadword.
@@ -178,7 +196,7 @@ static void add_immediate(struct spelling *s, const ZydisDecodedOperand *operand
         value &= ((int64_t)1 << bits) - 1;
     else if (bits == 8 && s->in.operand_width == 8)
         value = ((value & 0xff) ^ 0x80) - 0x80;
-    strbuf_add_char(&s->text, '$');
+    line_add(&s->text, "$");
     add_signed(&s->text, value);
     if (value > 255 || value < -256)
         s->notes.immediate = value == (int16_t)value   ? (uint16_t)value
@@ -190,12 +208,12 @@ static void add_operand(struct spelling *s, const ZydisDecodedOperand *operand) 
     if (operand->encoding == ZYDIS_OPERAND_ENCODING_MASK ||
         (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !s->in.raw.imm[0].size))
         return; // A mask follows the destination, and a shift by one does not say so.
-    strbuf_separate(&s->text, ", ");
+    line_add(&s->text, *s->text.data ? ", " : "");
     if (operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE && s->in.meta.branch_type)
-        strbuf_add_char(&s->text, '*');
+        line_add(&s->text, "*");
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == ZYDIS_REGISTER_ST0 &&
         operand->visibility == ZYDIS_OPERAND_VISIBILITY_IMPLICIT)
-        strbuf_add(&s->text, "%st");
+        line_add(&s->text, "%st");
     else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
         add_register(s, operand->reg.value);
     else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
@@ -203,7 +221,7 @@ static void add_operand(struct spelling *s, const ZydisDecodedOperand *operand) 
     else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         add_immediate(s, operand);
     else
-        strbuf_printf(&s->text, "$0x%x, $0x%x", operand->ptr.segment, operand->ptr.offset);
+        line_printf(&s->text, "$0x%x, $0x%x", operand->ptr.segment, operand->ptr.offset);
 }
 
 static void spell_operands(struct spelling *s) {
@@ -215,18 +233,15 @@ static void spell_operands(struct spelling *s) {
         add_operand(s, &s->operands[count]);
     ZydisMaskMode mode = s->in.avx.mask.mode;
     if (mode > ZYDIS_MASK_MODE_DISABLED)
-        strbuf_printf(&s->text, " {%%%s}%s", s->decoder->register_name(s->in.avx.mask.reg),
-                      mode == ZYDIS_MASK_MODE_ZEROING && s->operands[0].size > 64 ? " {z}" : "");
-}
-
-static void spelling_free(struct spelling *s) {
-    strbuf_free(&s->mnemonic);
-    strbuf_free(&s->text);
+        line_printf(&s->text, " {%%%s}%s", s->decoder->register_name(s->in.avx.mask.reg),
+                    mode == ZYDIS_MASK_MODE_ZEROING && s->operands[0].size > 64 ? " {z}" : "");
 }
 
 bool x86_decode_att(const struct x86_decoder *decoder, struct cursor code, uint64_t address,
                     struct x86_att *ret) {
-    AUTO(spelling_free) struct spelling s = {decoder, .notes.target = UNKNOWN};
+    *ret = (struct x86_att){0};
+    struct spelling s = {decoder, .mnemonic = {ret->mnemonic, sizeof ret->mnemonic},
+                         .text = {ret->operands, sizeof ret->operands}, .notes.target = UNKNOWN};
     if (!ZYAN_SUCCESS(
             decoder->decode(&decoder->decoder, code.at, cursor_left(&code), &s.in, s.operands)))
         return false;
@@ -234,8 +249,6 @@ bool x86_decode_att(const struct x86_decoder *decoder, struct cursor code, uint6
     spell_prefix(&s);
     spell_name(&s);
     spell_operands(&s);
-    snprintf(ret->mnemonic, sizeof ret->mnemonic, "%s", strbuf_text(&s.mnemonic));
-    snprintf(ret->operands, sizeof ret->operands, "%s", strbuf_text(&s.text));
     ret->notes = s.notes;
-    return !s.mnemonic.failed && !s.text.failed;
+    return true;
 }
