@@ -17,6 +17,12 @@ void *real_malloc(size_t size) REAL(malloc);
 void *real_calloc(size_t count, size_t size) REAL(calloc);
 void *real_realloc(void *block, size_t size) REAL(realloc);
 
+/// LeakSanitizer knows the dynamic linker's own blocks by the caller of malloc, which is now us.
+const char *leaks_to_ignore(void) __asm__("__lsan_default_suppressions");
+const char *leaks_to_ignore(void) {
+    return "leak:ld-linux";
+}
+
 /// The linker's names for the ends of this program's code.
 extern const char code_start __asm__("__executable_start"), code_end __asm__("etext");
 
