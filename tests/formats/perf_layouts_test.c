@@ -112,7 +112,7 @@ TEST(an_unfinished_file_is_read_to_its_end_with_generic_names) {
 
 TEST(records_need_not_be_aligned) {
     struct pw *w = start((struct pw_options){0});
-    pw_append(w, BYTES("\x46\0\0\0\0\0\x0b\0abc"));
+    pw_append(w, BYTES("\x48\0\0\0\0\0\x0b\0abc"));
     assert_whole(fill(w));
 }
 
