@@ -29,6 +29,15 @@ TEST(a_mapping_holds_its_first_byte_and_not_its_end) {
     assert_string_equal(modules(w), "- | a | a | - | old");
 }
 
+TEST(code_compiled_before_the_recording_does_not_move_its_start) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    pw_mmap(w, "/none/cache", 0x1000, 0x1000, .time = 5, .tid = 7, .is_jit = true);
+    pw_sample(w, .time = 9000, .tid = 7, .ip = 0x1010);
+    pw_sample(w, .time = 9100, .tid = 7, .ip = 0x1010);
+    assert_rows(open_trace(pw_save(w)), "samples", "time_ns,module", "0,cache | 100,cache");
+}
+
 TEST(a_new_mapping_leaves_both_sides_of_the_old_one) {
     struct pw *w = start();
     pw_sample(w, .time = 2, .tid = 7, .ip = 0x2010);
@@ -133,6 +142,7 @@ TEST(a_kernel_with_no_mapping_does_not_hide_its_modules) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mapping_holds_its_first_byte_and_not_its_end),
+        cmocka_unit_test(code_compiled_before_the_recording_does_not_move_its_start),
         cmocka_unit_test(a_new_mapping_leaves_both_sides_of_the_old_one),
         cmocka_unit_test(the_same_chain_is_resolved_again_after_a_new_mapping),
         cmocka_unit_test(threads_share_mappings_and_a_child_process_has_a_copy),

@@ -187,6 +187,7 @@ struct pw_fields {
     uint64_t pgoff;
     struct pw_bytes build_id;
     bool old_mmap; ///< MMAP instead of MMAP2.
+    bool is_jit;   ///< A mapping as simpleperf adds it for compiled Java.
 };
 
 #define PW_FIELDS(...) (&(struct pw_fields){__VA_ARGS__})

@@ -166,7 +166,8 @@ size_t pw_put_mmap(struct pw *w, const char *path, uint64_t start, uint64_t size
         pw_zeros(&body, 3);
         pw_add(&body, f->build_id);
         pw_zeros(&body, 20 - f->build_id.size);
-        pw_int(&body, f->misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ : PROT_READ | PROT_EXEC, 4);
+        uint32_t access = f->misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ : PROT_READ | PROT_EXEC;
+        pw_int(&body, f->is_jit ? 0x4000 : access, 4);
         pw_int(&body, MAP_PRIVATE, 4);
     }
     pw_text(&body, path, pw_padded(path));

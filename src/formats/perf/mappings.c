@@ -6,6 +6,7 @@
 enum {
     KSYMBOL_BPF = 1,
     KSYMBOL_REMOVED = 1,
+    PROTECTION_ANDROID_JIT = 0x4000, ///< Marks the mappings that simpleperf adds for compiled Java.
 };
 
 /// The kernel's names for memory with no file that could be opened behind it.
@@ -57,7 +58,6 @@ static void identify_user_code(struct perf_reader *r, struct text path, struct m
 
 static void read_file_identity(struct record *record, struct module_identity *module) {
     struct cursor identity = cursor_take(&record->body, 24);
-    cursor_skip(&record->body, 8); // Protection and flags.
     if (record->misc & MISC_MMAP_BUILD_ID) {
         uint8_t size = cursor_u8(&identity);
         module->build_id.size = MIN(size, BUILD_ID_MAX);
@@ -76,7 +76,7 @@ static void add_mapping(struct perf_reader *r, const struct mapping_event *map) 
     builder_map(r->builder, map);
 }
 
-void perf_mmap_record(struct perf_reader *r, struct record *record, const struct stamp *stamp) {
+void perf_mmap_record(struct perf_reader *r, struct record *record, struct stamp *stamp) {
     struct cursor *body = &record->body;
     struct mapping_event map = {.module.kind = MODULE_FILE};
     uint32_t pid = cursor_u32(body);
@@ -84,8 +84,13 @@ void perf_mmap_record(struct perf_reader *r, struct record *record, const struct
     map.start = cursor_u64(body);
     map.size = cursor_u64(body);
     map.file_offset = cursor_u64(body);
-    if (record->type == RECORD_MMAP2)
+    if (record->type == RECORD_MMAP2) {
         read_file_identity(record, &map.module);
+        // Its time is when the code was compiled, which may be days before the recording.
+        if (cursor_u32(body) & PROTECTION_ANDROID_JIT)
+            stamp->time = UNKNOWN;
+        cursor_skip(body, 4); // Flags.
+    }
     struct text path = cursor_text(body, cursor_left(body));
     if (body->overrun || record_mode(record) >= MODE_GUEST_KERNEL)
         return;

@@ -157,7 +157,7 @@ MUST_CHECK struct weft_error *perf_malformed(struct perf_reader *r, const struct
 void perf_skip_unknown(struct perf_reader *r, const struct record *record);
 
 // mappings.c: these leave an overrun in the record's body if it is malformed.
-void perf_mmap_record(struct perf_reader *r, struct record *record, const struct stamp *stamp);
+void perf_mmap_record(struct perf_reader *r, struct record *record, struct stamp *stamp);
 void perf_ksymbol_record(struct perf_reader *r, struct record *record);
 /// For a trace with kernel addresses that never says where the kernel is.
 void perf_assume_kernel(struct perf_reader *r);
