@@ -56,26 +56,40 @@ function makeCards(session) {
   return { main, details: lack ? null : details };
 }
 
+/**
+ * Panels with nothing to show get only the room to say so.
+ * @param {Session} session
+ * @param {Timeline} timeline
+ * @param {HTMLElement} lower
+ */
+function arrange(session, timeline, lower) {
+  if (timeline.isEmpty) return split("column", 0.2, timeline.root, lower);
+  const { trace } = session;
+  const hasPlot = trace.hasLengths && !trace.binLength;
+  const upper = split("row", hasPlot ? 0.68 : 0.8, timeline.root, plotPanel(session));
+  return split("column", trace.threads.length > 8 ? 0.5 : 0.42, upper, lower);
+}
+
 /** @param {Session} session */
 function start(session) {
   const { store, trace } = session;
   followTheme(store);
   const help = helpDialog();
   const cards = makeCards(session);
-  const main = deck(store, "tab", "Analyses", cards.main);
+  const timeline = new Timeline(session);
+  // Top-down is all that a trace of nothing but those counts was recorded for.
+  const preferred = timeline.isEmpty && !trace.lacks.topdown ? "topdown" : undefined;
+  const main = deck(store, "tab", "Analyses", cards.main, preferred);
   const lower = cards.details
     ? split("row", 0.68, main, deck(store, "detail", "Function", cards.details))
     : main;
-  const timeline = new Timeline(session);
-  const hasPlot = trace.hasLengths && !trace.binLength;
-  const upper = split("row", hasPlot ? 0.68 : 0.8, timeline.root, plotPanel(session));
   document.title = `${traceName(trace)} · weft`;
   fill(
     document.body,
     titleBar(session, () => help.showModal()),
     notices(session),
-    selectionBar(session),
-    element("main", {}, split("column", trace.threads.length > 8 ? 0.5 : 0.42, upper, lower)),
+    selectionBar(session, !timeline.isEmpty),
+    element("main", {}, arrange(session, timeline, lower)),
     help,
   );
   onKeys(document, {

@@ -156,6 +156,34 @@ export async function aSmallWindowAndAnEmptySelectionWork(viewer) {
   assert.equal(await viewer.page.evaluate(() => document.documentElement.scrollWidth), 400);
 }
 
+export async function thePageFitsItsWindow(viewer) {
+  await viewer.open(["busy"]);
+  const size = await viewer.page.evaluate(() => {
+    const { scrollWidth, scrollHeight } = document.documentElement;
+    return { width: scrollWidth, height: scrollHeight };
+  });
+  assert.deepEqual(size, viewer.page.viewportSize());
+}
+
+export async function searchIgnoresHowTextWasTypedOrPasted(viewer) {
+  await viewer.open(["example"], { fragment: "tab=functions" });
+  for (const text of [" Parse\t", "parse\u00a0", "\ufeffpar\u200bse", "ｐａｒｓｅ"]) {
+    await viewer.go(`tab=functions&search=${encodeURIComponent(text)}`);
+    const names = (await viewer.rows("Functions")).map((row) => row.function);
+    assert.deepEqual(names, ["parse"]);
+  }
+}
+
+export async function theFlameGraphsLegendNamesEachColourOnce(viewer) {
+  for (const [trace, labels] of [
+    ["example", ["kernel"]],
+    ["etl", ["app.exe", "kernel"]],
+  ]) {
+    await viewer.open([trace]);
+    assert.deepEqual((await viewer.page.locator(".flame .key").allInnerTexts()).sort(), labels);
+  }
+}
+
 export async function aPageThatIsCutShortSaysSo(viewer) {
   await viewer.open(["example"]);
   const path = fileURLToPath(viewer.url);

@@ -216,6 +216,46 @@ export async function topdownSharesAgreeWhereCountsHaveGaps(viewer) {
   await checkTopdown(viewer, 1e-4);
 }
 
+export async function kindsOfCoreAreWeightedByTheirSlots(viewer) {
+  const counts = {
+    cpu_core: { slots: 1500, retiring: 900, "bad-spec": 0, "fe-bound": 300, "be-bound": 300 },
+    cpu_atom: { cycles: 100, retiring: 100, "fe-bound": 100, "be-bound": 250 },
+  };
+  const lines = Object.entries(counts).flatMap(([core, events]) =>
+    Object.entries(events).map(([event, count]) => {
+      const name = /slots|cycles/.test(event) ? event : `topdown-${event}`;
+      return `${count},,${core}/${name}/,1000000000,100.00,,\n`;
+    }),
+  );
+  writeFileSync(join(viewer.folder, "hybrid.csv"), lines.join(""));
+  // With no timeline to show, the page opens at the top-down panel.
+  await viewer.open(["hybrid.csv", "--model", "intel-gracemont"]);
+  const [row] = await viewer.rows("Top-down");
+  // 1,500 slots at 20, 0, 60 and 20%, and 5 times 100 at 20, 10, 20 and 50%.
+  const shares = [row.frontend_bound, row.bad_speculation, row.retiring, row.backend_bound];
+  assert.equal(row.slots, 2000);
+  assert.deepEqual(
+    shares.map((share) => share.toFixed(3)),
+    ["20.000", "2.500", "50.000", "27.500"],
+  );
+
+  // No flag selects counts that belong to no thread.
+  await viewer.click(".topdown tbody tr:has(td)");
+  assert.match(await viewer.text(".chip"), /no thread/);
+  assert.deepEqual(await viewer.flags(), []);
+}
+
+export async function commSelectsWhatAThreadDidUnderThatName(viewer) {
+  await viewer.open(["renamed", "--comm", "shell"], { fragment: "tab=threads" });
+  const rows = await viewer.rows("Threads");
+  assert.deepEqual(
+    rows.map((row) => [row.comm, row.executions, row.on_cpu_ns]),
+    [["app", 1, 100]],
+  );
+  assert.equal((await viewer.ask("executions")).length, 1);
+  assert.match(await viewer.text(".threads .legend"), /while its name matched/);
+}
+
 export async function linesAgreeAndTheirTextIsEmbeddedOnlyOnRequest(viewer) {
   const trace = [`${DEMO}/perf.data.xz`, "--symbols", `${DEMO}/symbols`];
   await viewer.open(trace, { fragment: "detail=lines&time=100000000,700000000" });

@@ -81,6 +81,19 @@ static const char *write_busy(void) {
     return pw_save(w);
 }
 
+/// A thread that runs once under each of two names.
+static const char *write_renamed(void) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    pw_comm(w, "shell", .made_up = true, .tid = 10);
+    pw_in(w, .time = 1000, .tid = 10);
+    pw_out(w, .time = 1100, .tid = 10);
+    pw_comm(w, "app", .time = 1200, .tid = 10);
+    pw_in(w, .time = 1300, .tid = 10);
+    pw_out(w, .time = 1600, .tid = 10);
+    return pw_save(w);
+}
+
 /// Threads that wake each other in turn, on either of two CPUs; then events are lost.
 static const char *write_ctf(void) {
     struct ctf_writer *w = cw_create("ctf", .contexts = {"u64:perf_cpu_instructions"});
@@ -133,7 +146,7 @@ static bool keep(const char *path, const char *folder, const char *name) {
 
 int main(int argc, char **argv) {
     return !(argc == 2 && keep(write_busy(), argv[1], "busy") &&
-             keep(pw_example(), argv[1], "example") &&
+             keep(write_renamed(), argv[1], "renamed") && keep(pw_example(), argv[1], "example") &&
              keep(topdown_example(true), argv[1], "topdown") &&
              keep(topdown_example(false), argv[1], "topdown-sampled") &&
              keep(write_ctf(), argv[1], "ctf") && keep(write_etl(), argv[1], "etl") &&

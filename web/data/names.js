@@ -55,13 +55,31 @@ export function functionName(trace, func) {
 }
 
 /**
+ * For a narrow place, where "[unknown in" would be all that shows of code with no name.
+ * @param {Trace} trace
+ * @param {number} func
+ */
+export function briefName(trace, func) {
+  const module = trace.functions[func]?.name === null && moduleName(trace, func);
+  return module ? `[${module.replace(/^\[(.*)\]$/, "$1")}]` : functionName(trace, func);
+}
+
+/** @param {string} text Without what differs between two ways to type or paste it. */
+function fold(text) {
+  return text
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .toLowerCase();
+}
+
+/**
  * Whether each function's name or module holds the text, in any case.
  * @param {Trace} trace
  * @param {string} text
  */
 export function searchFunctions(trace, text) {
-  const wanted = text.toLowerCase();
+  const wanted = fold(text).trim();
   return trace.functions.map((_, func) =>
-    `${functionName(trace, func)}\n${moduleName(trace, func)}`.toLowerCase().includes(wanted),
+    fold(`${functionName(trace, func)}\n${moduleName(trace, func)}`).includes(wanted),
   );
 }

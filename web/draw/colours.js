@@ -4,17 +4,6 @@
 /** @typedef {number} Pixel Opaque, with its bytes in the order of an ImageData. */
 
 const CATEGORIES = ["#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#d8cb3a"];
-const VIRIDIS = [
-  "#482878",
-  "#3e4a89",
-  "#31688e",
-  "#26828e",
-  "#1f9e89",
-  "#35b779",
-  "#6ece58",
-  "#b5de2b",
-  "#f5e125",
-];
 
 /** @type {Record<string, string>} */
 const SHARES = {
@@ -72,15 +61,20 @@ export function shareColour(name) {
   return toPixel(SHARES[name]);
 }
 
-const ramp = Uint32Array.from({ length: 256 }, (_, index) => {
-  const at = (index / 256) * (VIRIDIS.length - 1);
-  return mix(toPixel(VIRIDIS[Math.floor(at)]), toPixel(VIRIDIS[Math.floor(at) + 1]), at % 1);
-});
+/** @param {string} list Of evenly spaced colours, as in a CSS gradient. */
+function makeRamp(list) {
+  const stops = list.split(",").map((stop) => toPixel(stop.trim()));
+  return Uint32Array.from({ length: 256 }, (_, index) => {
+    const at = (index / 256) * (stops.length - 1);
+    return mix(stops[Math.floor(at)], stops[Math.floor(at) + 1], at % 1);
+  });
+}
 
-export const RAMP_CSS = `linear-gradient(to right, ${VIRIDIS.join(", ")})`;
-
-/** @param {number} fraction What lies beyond 0 or 1 gets the colour of that end. */
-export function rampColour(fraction) {
+/**
+ * @param {Uint32Array} ramp A theme's.
+ * @param {number} fraction What lies beyond 0 or 1 gets the colour of that end.
+ */
+export function rampColour(ramp, fraction) {
   return ramp[Math.floor(Math.min(Math.max(fraction, 0), 1) * 255)];
 }
 
@@ -100,6 +94,7 @@ export function readTheme() {
     accent: get("accent"),
     selected: get("selected"),
     unknown: get("unknown"),
+    ramp: makeRamp(get("ramp")),
     font: `11px ${get("font")}`,
   };
 }

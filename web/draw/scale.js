@@ -90,5 +90,7 @@ export function fitScale(values, trim = 0) {
   if (most > 30 * quantile(positive, 0.25)) {
     return logScale(least, most, least || Math.min(positive[0], most / 100));
   }
-  return linearScale(least < most / 4 || least === most ? 0 : least, most);
+  // Equal values go in the middle, where they do not pass for the highest.
+  if (least === most) return linearScale(0, 2 * most);
+  return linearScale(least < most / 4 ? 0 : least, most);
 }

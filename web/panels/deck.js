@@ -16,14 +16,14 @@ import { div, element, emptyPanel, show } from "../ui/dom.js";
 /** @typedef {{name: string, label: string, lack?: Lack, make: () => Panel}} Card */
 
 /**
- * The first card that lacks nothing is shown, unless the state names another.
  * @param {Store} store
  * @param {"tab" | "detail"} key
  * @param {string} label
  * @param {Card[]} cards
+ * @param {string} [preferred] Shown unless the state names another; else the first with data is.
  */
-export function deck(store, key, label, cards) {
-  const fallback = (cards.find((card) => !card.lack) ?? cards[0]).name;
+export function deck(store, key, label, cards, preferred) {
+  const fallback = preferred ?? (cards.find((card) => !card.lack) ?? cards[0]).name;
   const body = element("div", { class: "body", role: "tabpanel" });
   const current = () => chosen(cards, store.state[key] || fallback);
   const panels = cards.map((card) =>

@@ -1,7 +1,8 @@
 // The flame graph of one source, or of the waits. Its root is at the top.
 import { callTree, invertedTree, layOut } from "../analysis/flame.js";
+import { rankModules } from "../analysis/modules.js";
 import { amountThrough, WAITS } from "../analysis/profile.js";
-import { functionName, moduleName, searchFunctions } from "../data/names.js";
+import { briefName, functionName, moduleName, searchFunctions, visible } from "../data/names.js";
 import { categoryColour, inkOn, mix, rampColour, toCss, toPixel } from "../draw/colours.js";
 import { fitScale } from "../draw/scale.js";
 import { Surface } from "../draw/surface.js";
@@ -79,6 +80,7 @@ export class FlamePanel {
     );
     const ofLayout = () => [ofTree(), session.event, store.state.path, this.surface.width];
     this.session = session;
+    this.coloured = rankModules(trace).slice(0, MODULE_HUES.length);
     this.surface = new Surface(store, "Flame graph", () => this.#paint());
     this.layout = cached(ofLayout, () => {
       const narrowest = 1 / (this.surface.width || 1000);
@@ -201,45 +203,60 @@ export class FlamePanel {
   }
 
   /**
-   * @param {number} module
+   * @param {number} func
+   * @returns {{label: string, colour: number} | null} What has its colour; null with no module.
+   */
+  #groupOf(func) {
+    const { trace } = this.session;
+    const module = trace.modules[trace.functions[func]?.module];
+    if (!module) return null;
+    if (module.inKernel) return { label: "kernel", colour: categoryColour(KERNEL_HUE) };
+    const rank = this.coloured.indexOf(module.name);
+    return rank < 0
+      ? { label: "other modules", colour: toPixel(this.surface.theme.faint) }
+      : { label: module.name, colour: categoryColour(MODULE_HUES[rank]) };
+  }
+
+  /**
+   * @param {number} colour
    * @param {number} shade From 0 to 1. It tells the functions of one module apart.
    */
-  #moduleColour(module, shade = 0.5) {
-    const { theme } = this.surface;
-    const found = this.session.trace.modules[module];
-    if (!found) return toPixel(theme.line);
-    const hue = found.inKernel ? KERNEL_HUE : MODULE_HUES[module % MODULE_HUES.length];
-    return mix(categoryColour(hue), toPixel(theme.surface), 0.36 + 0.3 * shade);
+  #soften(colour, shade = 0.5) {
+    return mix(colour, toPixel(this.surface.theme.surface), 0.36 + 0.3 * shade);
   }
 
   /** @param {Placed} placed */
   #colourOf({ box }) {
     const tint = this.tint();
-    const module = this.session.trace.functions[box.func]?.module;
-    if (!tint) return this.#moduleColour(module, (box.func * GOLDEN_RATIO) % 1);
+    const { theme } = this.surface;
+    if (!tint) {
+      const group = this.#groupOf(box.func);
+      return group
+        ? this.#soften(group.colour, (box.func * GOLDEN_RATIO) % 1)
+        : toPixel(theme.line);
+    }
     const value = tint.evaluate(box.total);
     return Number.isNaN(value)
-      ? toPixel(this.surface.theme.unknown)
-      : rampColour(tint.scale.place(value));
+      ? toPixel(theme.unknown)
+      : rampColour(theme.ramp, tint.scale.place(value));
+  }
+
+  /** An entry for each colour in the graph. */
+  #moduleKeys() {
+    const groups = this.layout()
+      .levels.flat()
+      .flatMap(({ box }) => this.#groupOf(box.func) ?? []);
+    const colours = new Map(groups.map(({ label, colour }) => [label, colour]));
+    return Array.from(colours, ([label, colour]) =>
+      span("key", swatch(toCss(this.#soften(colour))), visible(label)),
+    );
   }
 
   /** The legend's entries. */
   #keys() {
     const { trace, state, event, events } = this.session;
     const profile = this.session.profile();
-    const { levels } = this.layout();
     const tint = this.tint();
-    const widths = new Map();
-    for (const { box, width } of levels.flat()) {
-      const module = trace.functions[box.func]?.module ?? -1;
-      if (module >= 0) widths.set(module, (widths.get(module) ?? 0) + width);
-    }
-    const widest = [...widths].sort((a, b) => b[1] - a[1]).slice(0, 5);
-    // Generated code has many modules of one name.
-    const modules = widest.filter(
-      ([id], i) =>
-        widest.findIndex(([other]) => trace.modules[other].name === trace.modules[id].name) === i,
-    );
     const matched =
       state.search && amountThrough(profile, searchFunctions(trace, state.search), event);
     const isFlat = !profile.tree.parent.some((parent) => parent >= 0);
@@ -257,9 +274,7 @@ export class FlamePanel {
             markKey("unknown"),
             span("key", "ratios of samples are estimates"),
           ]
-        : modules.map(([id]) =>
-            span("key", swatch(toCss(this.#moduleColour(id))), trace.modules[id].name),
-          )),
+        : this.#moduleKeys()),
       lack &&
         element(
           "span",
@@ -293,8 +308,10 @@ export class FlamePanel {
         if (width < 24) continue;
         const ink = faded ? surface.theme.faint : inkOn(colour);
         const name = placed.parent ? functionName(trace, func) : "all";
+        const room = width - 9;
+        const label = placed.parent && surface.measure(name) > room ? briefName(trace, func) : name;
         const amount = format(total[event], session.events[event].unit);
-        surface.text(name, x + 5, y + LEVEL / 2, { colour: ink, room: width - 9 });
+        surface.text(label, x + 5, y + LEVEL / 2, { colour: ink, room });
         if (width > 150 && width > surface.measure(name + amount) + 40) {
           surface.text(amount, x + width - 6, y + LEVEL / 2, { colour: ink, align: "right" });
         }

@@ -87,7 +87,7 @@ export function notices({ trace, store }) {
 }
 
 /**
- * The flags that select the same on the command line.
+ * The flags that select the same on the command line, or none if no flags can.
  * @param {Session} session
  */
 function selectionFlags({ trace, state, plotMetric }) {
@@ -95,8 +95,11 @@ function selectionFlags({ trace, state, plotMetric }) {
   if (state.time.length) flags["--time"] = `${state.time[0]}ns..${state.time[1]}ns`;
   if (state.cpus.length) flags["--cpu"] = state.cpus.join();
   const threads = state.threads.map((id) => trace.threads[id]);
-  const key = threads.every(({ tid }) => tid !== null) ? "tid" : "pid";
-  if (threads.length) flags[`--${key}`] = threads.map((thread) => thread[key]).join();
+  if (threads.length) {
+    const key = threads.every(({ tid }) => tid === null) ? "pid" : "tid";
+    if (threads.some((thread) => thread[key] === null)) return "";
+    flags[`--${key}`] = threads.map((thread) => thread[key]).join();
+  }
   if (state.brush.length) {
     const sides = state.brush.map(
       (value, i) => `${i < 2 ? "duration_ns" : plotMetric?.name} ${i % 2 ? "<=" : ">="} ${value}`,
@@ -123,8 +126,11 @@ function describeSelection({ trace, state, plotMetric }) {
   };
 }
 
-/** @param {Session} session */
-export function selectionBar(session) {
+/**
+ * @param {Session} session
+ * @param {boolean} canDrag
+ */
+export function selectionBar(session, canDrag) {
   const { store } = session;
   const bar = element("div", { class: "selection", role: "status" });
   const update = () => {
@@ -138,9 +144,10 @@ export function selectionBar(session) {
         ),
       );
     if (!chips.length) {
-      const hint =
-        "Everything is selected. Drag in the timeline or the plot, or click a thread, to narrow it.";
-      fill(bar, span("faint", hint));
+      const how = canDrag
+        ? "Drag in the timeline or the plot, or click a thread,"
+        : "Click a thread";
+      fill(bar, span("faint", `Everything is selected. ${how} to narrow it.`));
       return;
     }
     const flags = element(

@@ -126,5 +126,11 @@ export function threadsPanel(session) {
       isSelected: (row) => chosen.includes(row.threads[0]),
     });
   };
-  return { root: div("panel threads", body), keys: [...SELECTION, "sortThreads"], update };
+  const note =
+    "--comm" in trace.flags &&
+    div(
+      "legend",
+      "Only what each thread did while its name matched --comm. Rows show its last name.",
+    );
+  return { root: div("panel threads", body, note), keys: [...SELECTION, "sortThreads"], update };
 }

@@ -44,7 +44,8 @@ function makeBar(shares, row, level) {
     part.style.width = `${percent}%`;
     part.style.color = inkOn(colour);
     part.title = share ? `${share.name} ${format(percent, "percent")}: ${share.help}` : "unknown";
-    if (share) part.append(span("", `${words(share.name)} ${percent.toFixed()}%`));
+    if (share)
+      part.append(span("word", `${words(share.name)} `), span("", `${percent.toFixed()}%`));
     if (percent > 0) bar.append(part);
   };
   const percentOf = (/** @type {Share} */ share) => row.percent[shares.indexOf(share)];

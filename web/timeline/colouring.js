@@ -44,8 +44,9 @@ export function makeColouring(trace, blend) {
       blend.unit === "shares"
         ? shares.filter((share) => !share.parent).map((share) => shareColour(share.name))
         : null,
-    /** @param {number} row Of executions. Null if it is unknown. */
-    colourOf: (row) => (Number.isNaN(values[row]) ? null : rampColour(scale.place(values[row]))),
+    /** @type {(ramp: Uint32Array, row: number) => number | null} Null if it is unknown. */
+    colourOf: (ramp, row) =>
+      Number.isNaN(values[row]) ? null : rampColour(ramp, scale.place(values[row])),
     legend: () => [
       ...(blend.unit === "shares" ? shareKeys(shares) : [rampKey(scale, blend.unit)]),
       markKey("estimated"),

@@ -89,7 +89,9 @@ export function paintDetails({ trace, surface, layout, byCpu, colouring, focus }
       const room = Math.min(layout.xOf(all.end[row]), surface.width) - x - 4;
       if (!(room > 44) || (focus && !focus.has(row)) || (!byCpu && all.cpu[row] < 0)) continue;
       if (colouring?.bands) continue;
-      const colour = colouring ? colouring.colourOf(row) : categoryColour(all.thread[row]);
+      const colour = colouring
+        ? colouring.colourOf(theme.ramp, row)
+        : categoryColour(all.thread[row]);
       const text = byCpu ? threadName(trace, all.thread[row]) : `CPU ${all.cpu[row]}`;
       surface.text(text, x, y, { colour: colour === null ? theme.ink : inkOn(colour), room });
     }

@@ -106,6 +106,7 @@ export class Raster {
     this.surface = toPixel(theme.surface);
     this.unknown = toPixel(theme.unknown);
     this.ink = toPixel(theme.faint);
+    this.ramp = theme.ramp;
     this.sums = new Float64Array(colouring?.parts.length ?? 0);
   }
 
@@ -230,7 +231,7 @@ export class Raster {
         );
       }
     } else {
-      const colour = rampColour(colouring.scale.place(value));
+      const colour = rampColour(this.ramp, colouring.scale.place(value));
       this.#band(cells, cell, bottom - height, bottom, colour, estimated, faded);
     }
   }

@@ -75,7 +75,8 @@ export class Timeline {
       this.#filler,
     );
     this.root = element("section", { class: "panel timeline", "aria-label": "Timeline" });
-    if (!this.#tracks.thread().length) {
+    this.isEmpty = !this.#tracks.thread().length;
+    if (this.isEmpty) {
       const lack = trace.lacks.executions ?? { cause: "nothing was selected", remedy: null };
       fill(this.root, div("toolbar", element("h2", {}, "Timeline")), emptyPanel(lack));
       return;

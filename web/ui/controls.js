@@ -2,7 +2,7 @@
 import { div, drag, element, onKeys } from "./dom.js";
 
 /** @import { Store } from "../state.js" */
-/** @typedef {{name: string, label: string}} Choice */
+/** @typedef {{name: string, label: string, lack?: {cause: string}}} Choice */
 /** @typedef {"rows" | "colour" | "plot" | "tab" | "source" | "tint" | "detail"} ChoiceKey */
 
 /**
@@ -55,6 +55,7 @@ export function menu(store, key, { label, choices, clears }) {
 export function tabs(store, key, { label, choices, fallback = "", className = "tabs" }) {
   const buttons = choices.map((choice) => {
     const tab = element("button", { type: "button", role: "tab" }, choice.label);
+    tab.classList.toggle("is-empty", Boolean(choice.lack));
     tab.addEventListener("click", () => store.set({ [key]: choice.name }));
     return tab;
   });

@@ -1,5 +1,5 @@
 // Says what colours mean.
-import { RAMP_CSS, shareColour, toCss } from "../draw/colours.js";
+import { shareColour, toCss } from "../draw/colours.js";
 import { span, swatch } from "./dom.js";
 import { format } from "./format.js";
 
@@ -12,7 +12,7 @@ import { format } from "./format.js";
  * @param {Unit} unit
  */
 export function rampKey(scale, unit) {
-  const ramp = swatch(RAMP_CSS, "swatch ramp");
+  const ramp = span("swatch ramp");
   ramp.title = `The middle is ${format(scale.valueAt(0.5), unit)}`;
   return span("key", format(scale.least, unit), ramp, format(scale.most, unit));
 }
