@@ -4,8 +4,8 @@
 #include "export/formats.h"
 #include "export/names.h"
 #include "export/outstream.h"
-#include "export/skew.h"
 #include "export/timeline.h"
+#include "export/unweighted.h"
 #include "table/escape.h"
 #include "table/number.h"
 
@@ -45,6 +45,8 @@ struct firefox {
     struct sample_walk walk;
     struct by_thread samples;
     struct call_tree tree;
+    uint64_t period,
+        due; ///< If events are sampled anew: how many make a sample, and are left over.
     size_t rows_done, rows;
     bool is_first; ///< Nothing is in the current list yet.
 };
@@ -167,7 +169,10 @@ static void write_meta(struct firefox *f) {
     const struct machine *machine = &f->trace->machine;
     AUTO(strbuf_free) struct strbuf product = {0};
     strbuf_add(&product, machine->target ? machine->target : path_base(f->trace->path));
-    if (f->walk.events.count)
+    if (f->period)
+        strbuf_printf(&product, " (%s, %" PRIu64 " a sample)", f->walk.events.items[0].event->name,
+                      f->period);
+    else if (f->walk.events.count)
         strbuf_printf(&product, " (%s)", f->walk.events.items[0].event->name);
     f->out->failed |= product.failed;
 
@@ -247,6 +252,15 @@ static struct weft_error *write_markers(struct firefox *f, uint32_t thread) {
     return NULL;
 }
 
+static struct weft_error *write_sample(struct firefox *f, uint32_t id, uint64_t weight) {
+    uint32_t stack = NO_ID;
+    TRY(call_tree_use(&f->tree, series_id(&f->trace->samples.stack, id), &stack));
+    add_cell(f, next_row(f), cell_id(stack));
+    add_time(f, ",", series_get(&f->trace->samples.time, id));
+    add_cell(f, ",null,", cell_uint(weight));
+    return end_row(f);
+}
+
 static struct weft_error *write_samples(struct firefox *f, uint32_t thread) {
     // The profiler counts samples, and has no use for "weight". It is there for other readers.
     start_table(f, "samples",
@@ -254,14 +268,14 @@ static struct weft_error *write_samples(struct firefox *f, uint32_t thread) {
                     ? "\"stack\":0,\"time\":1,\"eventDelay\":2,\"weight\":3,\"threadCPUDelta\":3"
                     : "\"stack\":0,\"time\":1,\"eventDelay\":2,\"weight\":3");
     for (struct thread_rows ids = ids_of(&f->samples, thread); ids.at < ids.end; ids.at++) {
-        struct walked_sample sample = sample_walk_read(&f->walk, *ids.at);
-        uint32_t stack = NO_ID;
-        TRY(call_tree_use(&f->tree, sample.stack, &stack));
-        add_cell(f, next_row(f), cell_id(stack));
-        add_time(f, ",", series_get(&f->trace->samples.time, *ids.at));
-        add_cell(f, ",null,", cell_uint(sample.weight));
+        uint64_t weight = selection_weight(f->walk.selection, *ids.at);
         f->rows_done++;
-        TRY(end_row(f));
+        if (!f->period) {
+            TRY(write_sample(f, *ids.at, weight));
+            continue;
+        }
+        for (f->due = add_known(f->due, weight); f->due >= f->period; f->due -= f->period)
+            TRY(write_sample(f, *ids.at, f->period));
     }
     strbuf_add(f->out, "]}");
     return NULL;
@@ -375,7 +389,9 @@ static struct weft_error *write_firefox(struct export_job *job) {
     if (!f.rows)
         return selection_why_empty(&job->selection, job->options);
 
-    TRY(warn_of_skew(job, &f.walk));
+    f.period = resampling_period(&f.walk);
+    if (!f.period)
+        TRY(warn_of_skew(job, &f.walk));
     TRY(call_tree_init(&f.tree, &f.trace->code));
     TRY(outstream_open(&f.stream, job, false));
     write_meta(&f);

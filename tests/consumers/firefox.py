@@ -17,6 +17,7 @@ from consumers.context import TOOLS, Context, Trace, conda
 
 PACKAGE, VERSION = "@firefox-devtools/profiler-cli", "0.10.0"
 START_SECONDS = 60
+MOST_NEW_SAMPLES = 200_000  # That weft makes of an Intel PT trace.
 
 
 def check(context: Context) -> None:
@@ -47,6 +48,11 @@ def _check_functions(context: Context, trace: Trace, program: Command, threads: 
     if not profile.rows:
         return
     column = next(column for column in profile.measures().values() if column.endswith("_samples"))
+    if column == "traced_instructions_samples":
+        column = "traced_instructions_self"
+        if sum(profile.by_function(column).values()) > MOST_NEW_SAMPLES:
+            context.show("skipped", f"{trace.name}: not every instruction is a sample")
+            return
     selves: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     options = ["--thread", threads, "--include-idle", "--limit", "0"]

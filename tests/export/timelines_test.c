@@ -46,6 +46,16 @@ TEST(firefox_warns_if_counting_samples_misleads) {
     assert_string_equal(firefox_warnings(110), "");
 }
 
+TEST(firefox_has_a_sample_for_each_traced_instruction) {
+    struct ptw *w = ptw_new(.per_cpu = true);
+    ptw_thread(w, 10, 11, ptw_example(64));
+    ptw_execute(w, 11, 0, 1234);
+    assert_string_equal(write_export(open_trace(ptw_save_bundle(w)), "firefox"), "");
+    assert_contains(decoded("meta"), " (traced_instructions, 1 a sample)");
+    assert_contains(decoded("threads samples"), ",1234");
+    assert_contains(decoded("threads weight"), ",1234");
+}
+
 TEST(perfetto_has_tracks_for_cpus_threads_and_counters) {
     write_export(example_with_lines(), "perfetto");
     assert_decoded("CPUs/CPU 0", "0,300,app (10) | 900,1100,other (20)");
@@ -127,6 +137,7 @@ int main(void) {
         cmocka_unit_test(firefox_has_threads_with_their_samples_and_executions),
         cmocka_unit_test(firefox_takes_its_interval_from_a_clock),
         cmocka_unit_test(firefox_warns_if_counting_samples_misleads),
+        cmocka_unit_test(firefox_has_a_sample_for_each_traced_instruction),
         cmocka_unit_test(perfetto_has_tracks_for_cpus_threads_and_counters),
         cmocka_unit_test(perfetto_cuts_slices_and_counts_at_the_selected_time),
         cmocka_unit_test(perfetto_has_a_slice_for_each_traced_call),

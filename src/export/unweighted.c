@@ -1,4 +1,4 @@
-#include "export/skew.h"
+#include "export/unweighted.h"
 
 #include "export/names.h"
 
@@ -6,6 +6,23 @@
 
 /// In percentage points.
 #define TOLERATED_SKEW 5.0
+
+enum {
+    MOST_NEW_SAMPLES = 200000,
+};
+
+uint64_t resampling_period(const struct sample_walk *walk) {
+    const struct selection *s = walk->selection;
+    bool is_traced = false;
+    for (size_t i = 0; i < s->trace->sources.count; i++)
+        is_traced |= s->sources[i] && s->trace->sources.items[i].is_traced;
+    uint64_t total = 0;
+    for (uint32_t id = 0; is_traced && id < s->trace->samples.count; id++) {
+        if (selection_has_sample(s, id))
+            total = add_known(total, selection_weight(s, id));
+    }
+    return total ? (total - 1) / MOST_NEW_SAMPLES + 1 : 0;
+}
 
 struct share {
     double samples, weight;
