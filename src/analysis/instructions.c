@@ -2,6 +2,7 @@
 #include "analysis/tables.h"
 #include "analysis/traced_code.h"
 #include "analysis/traced_items.h"
+#include "base/bisect.h"
 
 /// Rows that are items in succession, up to the next stretch's first row.
 struct stretch {
@@ -57,11 +58,7 @@ static uint64_t id_in(const struct item_rows *rows, const struct stretch *stretc
 static bool go_to_row(struct item_rows *rows, uint32_t row) {
     if (rows->cursor && rows->row == row)
         return true;
-    size_t low = 0;
-    for (size_t high = rows->stretches.count; high - low > 1;) {
-        size_t middle = low + (high - low) / 2;
-        *(rows->stretches.items[middle].first_row <= row ? &low : &high) = middle;
-    }
+    size_t low = BISECT(i, 1, rows->stretches.count, rows->stretches.items[i].first_row <= row) - 1;
     const struct stretch *stretch = &rows->stretches.items[low];
     rows->row = row;
     rows->thread = pt_thread_at(rows->finder.trace, stretch->index)->thread;

@@ -3,6 +3,7 @@
 #include "analysis/place_cells.h"
 #include "analysis/selection.h"
 #include "analysis/tables.h"
+#include "base/bisect.h"
 #include "symbols/build_id.h"
 
 /// One distinct stack or frame.
@@ -23,11 +24,11 @@ struct code_rows {
     VEC(struct keyed) list; ///< In order of key.
 
     // For `stacks`.
-    size_t current;       ///< The entry of `list` that was read last.
-    size_t expanded;      ///< The one that `steps` holds, or SIZE_MAX.
-    struct step *steps;   ///< With room for the deepest stack.
-    uint32_t *namesakes;  ///< By function, a number that is equal where the keys are.
-    bool *in_stack;       ///< By that number; all false between uses.
+    size_t current;      ///< The entry of `list` that was read last.
+    size_t expanded;     ///< The one that `steps` holds, or SIZE_MAX.
+    struct step *steps;  ///< With room for the deepest stack.
+    uint32_t *namesakes; ///< By function, a number that is equal where the keys are.
+    bool *in_stack;      ///< By that number; all false between uses.
 
     const char **build_ids; ///< For `frames`, by module.
 };
@@ -88,10 +89,7 @@ static const struct keyed *stack_of_row(struct code_rows *rows, uint32_t row) {
         if (low + 2 < high && row < list[low + 2].first_row)
             high = low + 2;
     }
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(list[middle].first_row <= row ? &low : &high) = middle;
-    }
+    low = BISECT(i, low + 1, high, list[i].first_row <= row) - 1;
     rows->current = low;
     return &list[low];
 }
@@ -184,7 +182,8 @@ static struct weft_error *find_namesakes(struct code_rows *rows) {
     TRY_ALLOC(rows->in_stack = array_new(count, sizeof *rows->in_stack));
     AUTO(map_free) struct map numbers = {0};
     for (size_t id = 0; id < count; id++)
-        TRY_ALLOC((rows->namesakes[id] = map_intern(&numbers, rows->keys.functions[id], 0)) != NO_ID);
+        TRY_ALLOC((rows->namesakes[id] = map_intern(&numbers, rows->keys.functions[id], 0)) !=
+                  NO_ID);
     return NULL;
 }
 

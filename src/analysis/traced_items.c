@@ -1,5 +1,6 @@
 #include "analysis/traced_items.h"
 
+#include "base/bisect.h"
 #include "base/strbuf.h"
 
 #include <ctype.h>
@@ -67,18 +68,15 @@ void traced_threads_free(struct traced_threads *threads) {
     vec_free(&threads->indexes);
 }
 
-/// The first item at or after `time`. Only those before the first reading of the clock have none.
+/// Only the items before the first reading of the clock have no time.
+static bool is_before(struct weft_cursor *cursor, uint64_t id, uint64_t time) {
+    uint64_t found = weft_cursor_go_to(cursor, id) ? pt_cursor_item(cursor).time : UNKNOWN;
+    return found == UNKNOWN || found < time;
+}
+
+/// The first item at or after `time`.
 static uint64_t first_id_from(struct weft_cursor *cursor, uint64_t time) {
-    uint64_t low = 0;
-    for (uint64_t high = weft_cursor_item_count(cursor); low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        uint64_t found = weft_cursor_go_to(cursor, middle) ? pt_cursor_item(cursor).time : UNKNOWN;
-        if (found == UNKNOWN || found < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(id, 0, weft_cursor_item_count(cursor), is_before(cursor, id, time));
 }
 
 static struct weft_error *select_ids(struct item_walk *walk) {

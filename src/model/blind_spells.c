@@ -1,5 +1,6 @@
 /// Times in which switches went unseen. Any thread may have run in one, on any CPU, so what looks
 /// like a single wait across it is not known to be one.
+#include "base/bisect.h"
 #include "model/builder_state.h"
 
 void builder_blind_spell(struct builder *b, uint64_t from, uint64_t to) {
@@ -29,14 +30,7 @@ static void join_spells(struct builder *b) {
 /// Until when, from `time` on, every switch was seen; UNKNOWN if to the end.
 static uint64_t seen_until(const struct builder *b, uint64_t time) {
     const struct blind_spell *spells = b->blind_spells.items;
-    size_t low = 0;
-    for (size_t high = b->blind_spells.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (spells[middle].to <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(i, 0, b->blind_spells.count, spells[i].to <= time);
     return low < b->blind_spells.count ? MAX(spells[low].from, time) : UNKNOWN;
 }
 

@@ -1,5 +1,7 @@
 #include "model/trace.h"
 
+#include "base/bisect.h"
+
 void samples_list_series(struct samples *s, struct series *list[SAMPLE_SERIES]) {
     struct series *all[SAMPLE_SERIES] = {
         &s->time,    &s->cpu,   &s->thread, &s->source,    &s->weight,
@@ -47,15 +49,8 @@ uint32_t trace_name_id(const struct weft_trace *trace, uint32_t thread, uint64_t
     const struct thread *owner = &trace->threads.items[thread];
     if (!owner->name_count)
         return NO_ID;
-    uint32_t low = owner->first_name;
-    for (uint32_t high = low + owner->name_count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (trace->thread_names.items[middle].time <= time)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    const struct thread_name *names = trace->thread_names.items + owner->first_name;
+    return owner->first_name + (uint32_t)BISECT(i, 1, owner->name_count, names[i].time <= time) - 1;
 }
 
 const char *trace_thread_name(const struct weft_trace *trace, uint32_t thread, uint64_t time) {

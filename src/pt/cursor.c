@@ -1,4 +1,5 @@
 /// A cursor holds one decoded segment, and finds any other through the thread's checkpoints.
+#include "base/bisect.h"
 #include "pt/index.h"
 
 #include <inttypes.h>
@@ -31,15 +32,7 @@ static uint64_t end_id(const struct segment *segment) {
 static const struct segment *find_segment(const struct weft_cursor *c, uint64_t id) {
     if (c->segment && id == end_id(c->segment))
         return c->segment + 1;
-    size_t low = 0;
-    for (size_t high = c->segment_count; high - low > 1;) {
-        size_t middle = low + (high - low) / 2;
-        if (c->segments[middle].first_id <= id)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &c->segments[low];
+    return &c->segments[BISECT(i, 1, c->segment_count, c->segments[i].first_id <= id) - 1];
 }
 
 static struct weft_error *decode_segment(struct weft_cursor *c, const struct segment *segment) {
@@ -287,15 +280,7 @@ static uint64_t reading_id(const struct weft_cursor *c, size_t index) {
 /// the item after it.
 static size_t readings_so_far(const struct weft_cursor *c) {
     uint64_t id = c->id + (c->step->first == STEP_CPU_CHANGE);
-    size_t low = 0;
-    for (size_t high = c->decoder.readings.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (reading_id(c, middle) <= id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, 0, c->decoder.readings.count, reading_id(c, i) <= id);
 }
 
 uint64_t weft_cursor_tsc(const struct weft_cursor *cursor) {

@@ -1,3 +1,4 @@
+#include "base/bisect.h"
 #include "pt/flow.h"
 
 enum {
@@ -7,15 +8,7 @@ enum {
 
 /// The index of the first gap after an offset.
 static size_t first_gap_after(const struct pt_stream *stream, size_t offset) {
-    size_t low = 0;
-    for (size_t high = stream->gaps.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (stream->gaps.items[middle] <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, 0, stream->gaps.count, stream->gaps.items[i] <= offset);
 }
 
 /// Where the bytes that go on unbroken from an offset end.

@@ -1,5 +1,6 @@
 #include "pt/program.h"
 
+#include "base/bisect.h"
 #include "pt/pt.h"
 #include "symbols/elf_file.h"
 
@@ -38,21 +39,17 @@ void program_destroy(struct pt_program *program) {
     free(program);
 }
 
+static bool is_earlier(const struct pt_image *image, uint32_t process, uint64_t time) {
+    bool is_over = image->until <= time && image->until != UNKNOWN;
+    return image->process < process || (image->process == process && is_over);
+}
+
 /// The first image of the process that lasts beyond `time`, or else its last.
 static uint32_t image_at(const struct pt_recording *pt, uint32_t process, uint64_t time) {
     if (process == NO_ID)
         return NO_ID;
-    size_t low = 0;
-    for (size_t high = pt->images->list.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        const struct pt_image *image = &pt->images->list.items[middle];
-        bool is_over = image->until <= time && image->until != UNKNOWN;
-        if (image->process < process || (image->process == process && is_over))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
+    const struct pt_image *images = pt->images->list.items;
+    return (uint32_t)BISECT(i, 0, pt->images->list.count, is_earlier(&images[i], process, time));
 }
 
 uint32_t pt_last_image(const struct weft_trace *trace, uint32_t process) {

@@ -1,5 +1,6 @@
 #include "pt/turns.h"
 
+#include "base/bisect.h"
 #include "base/map.h"
 #include "pt/program.h"
 #include "pt/pt.h"
@@ -86,14 +87,7 @@ static uint32_t first_unfinished(const struct turns *turns, const struct turn_qu
     size_t low = query->current == NO_ID ? 0 : query->current;
     if (query->time < turns->list.items[low].end)
         return (uint32_t)low;
-    for (size_t high = turns->list.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (turns->list.items[middle].end <= query->time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
+    return (uint32_t)BISECT(i, low, turns->list.count, turns->list.items[i].end <= query->time);
 }
 
 /// The kernel also runs between one thread's switch-out and the next one's switch-in.

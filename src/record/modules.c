@@ -1,5 +1,6 @@
 #include "record/modules.h"
 
+#include "base/bisect.h"
 #include "base/file.h"
 #include "formats/perf/layout.h"
 #include "record/bytes.h"
@@ -111,14 +112,7 @@ static struct weft_error *mark_sampled(struct modules *modules) {
 
     for (size_t i = 0; i < modules->ranges.count; i++) {
         const struct mapped_range *range = &modules->ranges.items[i];
-        size_t low = 0;
-        for (size_t high = pages.count; low < high;) {
-            size_t middle = low + (high - low) / 2;
-            if (pages.items[middle] < range->start >> PAGE_BITS)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        size_t low = BISECT(at, 0, pages.count, pages.items[at] < range->start >> PAGE_BITS);
         if (low < pages.count && pages.items[low] << PAGE_BITS < range->end)
             modules->files.items[range->file].is_sampled = true;
     }

@@ -1,5 +1,6 @@
 #include "symbols/cfi_table.h"
 
+#include "base/bisect.h"
 #include "base/map.h"
 #include "symbols/cfi_numbers.h"
 
@@ -185,14 +186,7 @@ void cfi_table_find_eh_frame(struct cfi_table *table, const struct elf_file *bin
 }
 
 const struct cfi_function *cfi_table_find(const struct cfi_table *table, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = table->functions.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (table->functions.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(i, 0, table->functions.count, table->functions.items[i].start <= address);
     const struct cfi_function *function = low ? &table->functions.items[low - 1] : NULL;
     return function && address - function->start < function->size ? function : NULL;
 }

@@ -1,5 +1,6 @@
 #include "symbols/jit.h"
 
+#include "base/bisect.h"
 #include "base/file.h"
 #include "symbols/candidates.h"
 #include "symbols/elf_file.h"
@@ -28,14 +29,8 @@ static uint32_t find_generation(const struct module_symbols *module, uint64_t of
     const struct jit_module *jit = module->data;
     if (!jit->code.timed)
         return 0;
-    size_t loaded = 0;
-    for (size_t high = jit->code.functions.count; loaded < high;) {
-        size_t middle = loaded + (high - loaded) / 2;
-        if (jit->code.functions.items[middle].time_ns <= time_ns)
-            loaded = middle + 1;
-        else
-            high = middle;
-    }
+    size_t loaded =
+        BISECT(i, 0, jit->code.functions.count, jit->code.functions.items[i].time_ns <= time_ns);
     uint32_t id = range_index_find(&jit->index, offset, (uint32_t)loaded);
     return id == range_index_find(&jit->index, offset, NO_ID) ? 0 : id + 1;
 }

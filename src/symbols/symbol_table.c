@@ -1,5 +1,7 @@
 #include "symbols/symbol_table.h"
 
+#include "base/bisect.h"
+
 enum {
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
@@ -86,14 +88,7 @@ bool symbol_table_finish(struct symbol_table *table) {
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address) {
     const struct symbol *symbols = table->symbols.items;
-    size_t after = 0;
-    for (size_t high = table->symbols.count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (symbols[middle].start <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = BISECT(at, 0, table->symbols.count, symbols[at].start <= address);
     for (size_t i = after; i > 0 && after - i <= NESTED_MAX; i--)
         if (address - symbols[i - 1].start < symbols[i - 1].size)
             return &symbols[i - 1];

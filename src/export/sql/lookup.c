@@ -1,5 +1,6 @@
 #include "export/sql/lookup.h"
 
+#include "base/bisect.h"
 #include "base/digest.h"
 #include "table/cell.h"
 
@@ -52,14 +53,7 @@ static int locate(struct lookup *lookup, size_t at) {
 
 /// The first place from `low` to `high` for which locate() gives at least `order`.
 static size_t search(struct lookup *lookup, size_t low, size_t high, int order) {
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (locate(lookup, middle) < order)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, low, high, locate(lookup, i) < order);
 }
 
 /// Joins mostly want few rows, so the end is sought in growing steps from the start.

@@ -3,6 +3,7 @@
 /// A stack record names its owner by time and thread alone. The kernel half follows its event at
 /// once. The user half comes when the thread next leaves the kernel, and serves every event of
 /// that stay, although it names only one.
+#include "base/bisect.h"
 #include "formats/etl/reader.h"
 
 enum {
@@ -79,15 +80,8 @@ static uint64_t time_of(const struct etl_reader *r, uint32_t sample) {
 static struct weft_error *find_owners(struct etl_reader *r, struct owners *owners) {
     struct thread_stacks *thread = owners->thread;
     size_t end = thread->samples.count;
-    if (end && time_of(r, thread->samples.items[end - 1]) > owners->time) {
-        for (size_t low = 0; low < end;) {
-            size_t middle = low + (end - low) / 2;
-            if (time_of(r, thread->samples.items[middle]) <= owners->time)
-                low = middle + 1;
-            else
-                end = middle;
-        }
-    }
+    if (end && time_of(r, thread->samples.items[end - 1]) > owners->time)
+        end = BISECT(i, 0, end, time_of(r, thread->samples.items[i]) <= owners->time);
     owners->first = owners->end = end;
     while (owners->first && end - owners->first < MOST_OWNERS &&
            time_of(r, thread->samples.items[owners->first - 1]) == owners->time)

@@ -1,5 +1,6 @@
 /// Gathers the Intel PT data, which follows AUXTRACE records in pieces, into one stream for each
 /// of the recorder's buffers.
+#include "base/bisect.h"
 #include "formats/perf/reader.h"
 
 enum {
@@ -167,14 +168,7 @@ struct weft_error *perf_aux_record(struct perf_reader *r, struct record *record,
 static size_t stream_offset(const struct aux_buffer *buffer, const struct pt_stream *stream,
                             uint64_t position) {
     const struct aux_piece *pieces = buffer->pieces.items;
-    size_t low = 0;
-    for (size_t high = buffer->pieces.count; high - low > 1;) {
-        size_t middle = low + (high - low) / 2;
-        if (pieces[middle].position < position)
-            low = middle;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(i, 1, buffer->pieces.count, pieces[i].position < position) - 1;
     size_t end = low + 1 < buffer->pieces.count ? pieces[low + 1].offset : stream->bytes.count;
     uint64_t into = position - pieces[low].position;
     return into <= end - pieces[low].offset ? pieces[low].offset + (size_t)into : SIZE_MAX;

@@ -3,6 +3,7 @@
 /// Did they cover every task? And was the recorder in a pid namespace? Then records carry the
 /// namespace's ids, and tracepoint fields the kernel's. Each switch pairs the two for one thread,
 /// but only when that thread leaves its CPU, which is after the records that need the pair.
+#include "base/bisect.h"
 #include "formats/perf/reader.h"
 
 enum {
@@ -142,14 +143,8 @@ uint64_t perf_global_id(const struct survey *survey, uint32_t id, uint64_t time)
         return UNKNOWN;
     // A reused id means the first of its threads that has not yet left a CPU for the last time.
     struct id_pair wanted = {.local = id, .last_time = time == UNKNOWN ? 0 : time};
-    size_t low = 0;
-    for (size_t high = survey->pairs.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_pairs(&survey->pairs.items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        BISECT(i, 0, survey->pairs.count, compare_pairs(&survey->pairs.items[i], &wanted) < 0);
     if (low < survey->pairs.count && survey->pairs.items[low].local == id)
         return survey->pairs.items[low].global;
     if (low > 0 && survey->pairs.items[low - 1].local == id)

@@ -1,5 +1,7 @@
 #include "symbols/windows/omap.h"
 
+#include "base/bisect.h"
+
 enum {
     ENTRY_SIZE = 8,
 };
@@ -34,15 +36,7 @@ bool omap_is_sound(const struct omap *omap) {
 }
 
 static size_t count_up_to(struct cursor table, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = count_of(table); low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (entry_of(table, middle).from <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, 0, count_of(table), entry_of(table, i).from <= address);
 }
 
 static uint64_t translate(struct cursor table, uint64_t address) {

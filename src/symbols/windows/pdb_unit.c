@@ -1,5 +1,6 @@
 #include "symbols/windows/pdb_unit.h"
 
+#include "base/bisect.h"
 #include "symbols/windows/codeview.h"
 #include "symbols/windows/pdb.h"
 
@@ -196,14 +197,7 @@ struct code_extent pdb_procedure_extent(const struct pdb_unit *unit,
 
 const struct pdb_position *pdb_line_at(const struct pdb_unit *unit, uint64_t address) {
     const struct pdb_line *lines = unit->lines.items;
-    size_t after = 0;
-    for (size_t high = unit->lines.count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (lines[middle].address <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = BISECT(at, 0, unit->lines.count, lines[at].address <= address);
     if (!after || !lines[after - 1].order)
         return NULL;
     // Of several lines at one address the last has the code, but an entry point keeps the line on
