@@ -108,6 +108,13 @@ TEST(passing_the_limit_is_a_warning) {
     assert_null(strstr(scratch_shell(WEFT " view '%s' --limit 9 -o a.html", path).err, "bins"));
 }
 
+TEST(a_selection_of_nothing_is_a_warning) {
+    const char *path = pw_example();
+    assert_contains(scratch_shell(WEFT " view '%s' --comm ap -o a.html", path).err,
+                    "nothing matches --comm 'ap'");
+    assert_null(strstr(scratch_shell(WEFT " view '%s' --comm app -o a.html", path).err, "nothing"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_pages_formulas_equal_those_of_every_model),
@@ -115,6 +122,7 @@ int main(void) {
         cmocka_unit_test(the_default_name_replaces_only_an_earlier_page),
         cmocka_unit_test(a_browser_is_opened_only_for_a_person),
         cmocka_unit_test(passing_the_limit_is_a_warning),
+        cmocka_unit_test(a_selection_of_nothing_is_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

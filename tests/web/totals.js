@@ -113,6 +113,12 @@ export async function totalsAgreeInADraggedRange(viewer) {
   await checkAll(viewer);
 }
 
+export async function totalsAgreeForThreadsThatOnlyWaitInTheRange(viewer) {
+  await viewer.open(["busy"], { fragment: "tab=threads&time=500000,500100" });
+  assert.ok((await viewer.rows("Threads")).some((row) => row.executions === 0));
+  await checkThreads(viewer);
+}
+
 export async function totalsAgreeForClickedThreadsAndCpus(viewer) {
   await viewer.open(["busy"]);
   await viewer.page.mouse.click(...(await viewer.point("timeline", 0.05, 50)));

@@ -46,6 +46,7 @@ function addExecutions(selection, totals) {
     totals.present[thread] = 1;
     addKnown(totals.blocked, thread, blocked);
     addKnown(totals.ready, thread, ready);
+    if (all.cpu[row] >= 0) addKnown(totals.migrations, thread, 0);
     if (!slice.selected) continue;
 
     totals.executions[thread] += all.merged[row] || 1;

@@ -36,6 +36,7 @@ import { compile } from "./formulas.js";
  * @property {{file: string, name: string, first: number, lines: string[]}[]} [excerpts]
  * @property {EventList} counters
  * @property {EventList} sources
+ * @property {string[]} traced The names of the sources that count every event.
  * @property {{inputs: number, firstCorrection: number, shares: Share[],
  *   cores: {model: string, formulas: Definition[]}[]}} topdown
  * @property {(string | null)[]} endStates

@@ -52,7 +52,7 @@ export function sumTitle(count, areChosen) {
  * @param {Totals} totals
  * @param {number[]} present
  */
-function figureColumns({ counters, sources }, totals, present) {
+function figureColumns({ counters, sources, traced }, totals, present) {
   /** @type {(name: string, unit: Unit, values: Float64Array, label?: string) => Column<Group>} */
   const sum = (name, unit, values, label) => ({
     name,
@@ -73,7 +73,8 @@ function figureColumns({ counters, sources }, totals, present) {
     ...counters.ratios.map((formula) => ratio(formula, totals.counts)),
     ...counters.events.map(({ name, unit }, i) => sum(name, unit, totals.counts[i])),
   ];
-  const sampled = sources.events.map(({ name, unit, weighed }, i) => {
+  const sampled = sources.events.flatMap(({ name, unit, weighed }, i) => {
+    if (traced.includes(name)) return [];
     const values = weighed ? totals.weights[i] : totals.samples[i];
     const column = sum(
       `${name}_${weighed ? "weight" : "samples"}`,

@@ -101,6 +101,18 @@ static struct weft_error *describe_sources(struct page *page) {
     return describe_events(page, "sources", &(struct event_list){{events, page->events.count}});
 }
 
+/// The sources that count every event, and so repeat a counter.
+static void describe_traced(struct page *page) {
+    const struct weft_trace *trace = page->trace;
+    strbuf_add(&page->json, ",\"traced\":[");
+    for (size_t i = 0; i < trace->sources.count; i++) {
+        const struct source *source = &trace->sources.items[i];
+        if (source->is_traced)
+            json_add_text(&page->json, trace->source_events.list.items[source->event].name);
+    }
+    strbuf_add_char(&page->json, ']');
+}
+
 static void add_lack(struct strbuf *json, const char *key, const char *cause, const char *remedy) {
     json_add_text(json, key);
     strbuf_add(json, ":{");
@@ -171,6 +183,7 @@ struct weft_error *page_describe(struct page *page) {
     describe_enums(&page->json);
     TRY(describe_events(page, "counters", &page->trace->counter_events));
     TRY(describe_sources(page));
+    describe_traced(page);
     TRY(describe_lacks(page));
     TRY(describe_trace(page));
     strbuf_add_char(&page->json, '}');

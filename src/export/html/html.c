@@ -48,10 +48,18 @@ static struct weft_error *write_rows(struct page *page) {
                                      page->most_rows));
 }
 
+/// The page is still written, since it describes the trace.
+static struct weft_error *explain_empty(struct page *page) {
+    struct export_job *job = page->job;
+    return page->threads.ids.count || page->threads.failed
+               ? NULL
+               : warnings_add(&job->warnings, selection_why_empty(&job->selection, job->options));
+}
+
 static struct weft_error *write_page(struct export_job *job) {
     static struct weft_error *(*const stages[])(struct page *) = {
-        choose_sources,     write_rows,      page_write_tallies,
-        page_write_topdown, page_write_code, page_describe,
+        choose_sources,  write_rows,    page_write_tallies, page_write_topdown,
+        page_write_code, explain_empty, page_describe,
     };
     uint64_t limit = job->options->limit;
     AUTO(page_free)
