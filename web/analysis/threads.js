@@ -9,6 +9,7 @@ import { addKnown, unknowns } from "../data/formulas.js";
 function emptyTotals(trace) {
   const count = trace.threads.length;
   const none = () => (trace.lacks.executions ? unknowns(count) : new Float64Array(count));
+  const hasCpus = trace.executions.cpu.some((cpu) => cpu >= 0);
   return {
     present: new Uint8Array(count),
     quality: new Uint8Array(count),
@@ -16,7 +17,7 @@ function emptyTotals(trace) {
     onCpu: unknowns(count),
     ready: unknowns(count),
     blocked: unknowns(count),
-    migrations: unknowns(count),
+    migrations: hasCpus ? new Float64Array(count) : unknowns(count),
     preemptions: unknowns(count),
     counts: trace.counters.events.map(() => unknowns(count)),
     weights: trace.sources.events.map(() => unknowns(count)),
@@ -46,7 +47,6 @@ function addExecutions(selection, totals) {
     totals.present[thread] = 1;
     addKnown(totals.blocked, thread, blocked);
     addKnown(totals.ready, thread, ready);
-    if (all.cpu[row] >= 0) addKnown(totals.migrations, thread, 0);
     if (!slice.selected) continue;
 
     totals.executions[thread] += all.merged[row] || 1;
