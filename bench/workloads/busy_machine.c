@@ -81,12 +81,12 @@ static void add_text(struct record *r, const char *text) {
 
 static void write_header(const struct machine *m, uint32_t type, uint16_t misc, size_t size) {
     struct perf_event_header header = {type, misc, (uint16_t)(sizeof header + size)};
-    fwrite_unlocked(&header, sizeof header, 1, m->file);
+    fwrite(&header, sizeof header, 1, m->file);
 }
 
 static void write_record(const struct machine *m, uint32_t type, uint16_t misc, struct record *r) {
     write_header(m, type, misc, r->count * 8);
-    fwrite_unlocked(r->words, 8, r->count, m->file);
+    fwrite(r->words, 8, r->count, m->file);
     r->count = 0;
 }
 

@@ -76,7 +76,7 @@ static bool follow_known_caller(struct builder *b, const uint64_t *addresses,
     lookup->callers_left--;
     find_next_frame(b, addresses, lookup);
     prefetch(&b->trace->code.stacks.items[known + 1]);
-    map_prefetch(&b->stack_ids, key_of_pair(known, lookup->frame), 0);
+    map_prefetch(&b->stack_ids, known, lookup->frame);
     return lookup->callers_left > 0;
 }
 

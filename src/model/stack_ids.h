@@ -38,7 +38,7 @@ static inline uint32_t known_stack(const struct builder *b, uint32_t parent, uin
         return NO_ID;
     if (code->stacks.items[next].parent == parent && code->stacks.items[next].frame == frame)
         return next;
-    return map_get(&b->stack_ids, key_of_pair(parent, frame), 0);
+    return map_get(&b->stack_ids, parent, frame);
 }
 
 /// The same, but it is made if need be.
@@ -49,6 +49,6 @@ static inline uint32_t intern_stack(struct builder *b, uint32_t parent, uint32_t
     struct code *code = &b->trace->code;
     id = (uint32_t)code->stacks.count;
     bool added = id < NO_ID - 1 && vec_push(&code->stacks, (struct stack){parent, frame}) &&
-                 (parent + 1 == id || map_put(&b->stack_ids, key_of_pair(parent, frame), 0, id));
+                 (parent + 1 == id || map_put(&b->stack_ids, parent, frame, id));
     return check(b, added) ? id : NO_ID;
 }
