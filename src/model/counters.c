@@ -19,8 +19,11 @@ void builder_add_tally(struct builder *b, const struct tally *tally) {
 void builder_count_execution(struct builder *b, uint32_t execution, uint32_t counter,
                              uint64_t count, enum quality quality) {
     struct series *deltas = &b->trace->counters.items[counter].deltas;
-    put(b, deltas, execution, add_known(series_get(deltas, execution), count));
     lower_quality(b, execution, quality);
+    uint64_t sum = add_known(series_get(deltas, execution), count);
+    // Where some went uncounted, having counted none says nothing.
+    bool is_known = sum || execution_quality(&b->trace->executions, execution) == QUALITY_EXACT;
+    put(b, deltas, execution, is_known ? sum : UNKNOWN);
 }
 
 static uint32_t owner_of(const struct reading *reading) {

@@ -82,9 +82,9 @@ static bool pass_turns(struct counting *c, const struct segment *segment) {
 }
 
 static void end_tally(struct counting *c) {
-    if (c->tally.quality != QUALITY_UNKNOWN)
+    if (c->tally.value || c->tally.quality == QUALITY_EXACT)
         builder_add_tally(c->loading->builder, &c->tally);
-    c->tally.quality = QUALITY_UNKNOWN;
+    c->tally = (struct tally){.quality = QUALITY_UNKNOWN};
 }
 
 static void add_to_tally(struct counting *c, const struct segment *segment, enum quality quality) {

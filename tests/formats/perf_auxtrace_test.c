@@ -109,6 +109,16 @@ TEST(executions_from_before_the_data_have_no_count) {
     assert_rows(trace, "executions", "traced_instructions,counts", "-,- | 1,estimated | 1,exact");
 }
 
+TEST(code_that_could_not_be_decoded_at_all_has_no_count) {
+    for (int has_switches = 0; has_switches < 2; has_switches++) {
+        struct pw *w = with_loop((struct pw_options){0}, false);
+        if (has_switches)
+            run_on(w, 2, 7, 1, 9);
+        case_piece(w, -1, 7, 0, BYTES(AT("\5") CALL_AT("\x80")));
+        assert_rows(open_here(pw_save(w)), "threads", "tid,traced_instructions", "7,-");
+    }
+}
+
 TEST(a_threads_cpu_becomes_unknown_outside_its_executions) {
     struct pw *w = with_loop((struct pw_options){0}, false);
     run_on(w, 2, 7, 1, 9);
@@ -165,6 +175,7 @@ int main(void) {
         cmocka_unit_test(user_code_is_never_the_idle_threads),
         cmocka_unit_test(what_ran_wholly_before_an_execution_is_not_given_to_it),
         cmocka_unit_test(executions_from_before_the_data_have_no_count),
+        cmocka_unit_test(code_that_could_not_be_decoded_at_all_has_no_count),
         cmocka_unit_test(a_threads_cpu_becomes_unknown_outside_its_executions),
         cmocka_unit_test(with_no_switches_the_starts_of_tracing_name_the_threads),
         cmocka_unit_test(threads_change_inside_a_traced_kernel),
