@@ -61,6 +61,7 @@ static uint32_t *describe_sources(struct profile *profile) {
         sum->has_weights |= source->weight != UNKNOWN;
         sum->has_stacks |= source->stacks > 0;
         sum->from_reads |= source->from_reads;
+        sum->is_traced |= source->is_traced;
     }
     return TAKE(of_source);
 }
@@ -230,6 +231,7 @@ struct weft_error *profile_finish(struct weft_table *table,
     struct profile *profile = table->data;
     vec_free(&profile->counts);
     TRY(grouping_warn_of_cpus(table));
+    TRY(selection_warn_of_cuts(&profile->grouping.selection, &table->warnings));
     TRY(selection_explain_empty(&profile->grouping.selection, options, table));
 
     size_t groups_read = 0;

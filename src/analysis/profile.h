@@ -32,7 +32,7 @@ struct profile_cell {
 /// About one event, over all selected samples.
 struct profile_sum {
     uint64_t weight, samples;
-    bool has_weights, has_stacks, from_reads;
+    bool has_weights, has_stacks, from_reads, is_traced;
 };
 
 /// A table that uses add_profile_columns() starts its data with this.

@@ -41,6 +41,9 @@ static struct weft_error *add_event_columns(struct weft_table *table, size_t pos
     // Text leaves out a total that can only repeat the self.
     bool both = position == 0 && sum->has_stacks && (profile->grouping.keys & BY_CODE);
     bool by_total = focus == FOCUS_TOTAL;
+    unsigned estimate = sum->is_traced && selection_cuts_samples(&profile->grouping.selection)
+                            ? COLUMN_ESTIMATE
+                            : 0;
 
     struct column self = {NULL,
                           WEFT_UINT,
@@ -48,7 +51,7 @@ static struct weft_error *add_event_columns(struct weft_table *table, size_t pos
                           "the weight of the samples here",
                           get_self,
                           position,
-                          detail_unless(!by_total || both),
+                          detail_unless(!by_total || both) | estimate,
                           sum->weight};
     struct column total = {NULL,
                            WEFT_UINT,
@@ -56,7 +59,7 @@ static struct weft_error *add_event_columns(struct weft_table *table, size_t pos
                            "the weight of the samples here or in what is called from here",
                            get_total,
                            position,
-                           detail_unless(by_total || both),
+                           detail_unless(by_total || both) | estimate,
                            sum->weight};
     struct column samples = {NULL,
                              WEFT_UINT,

@@ -168,6 +168,29 @@ void selection_drop_switch_sources(struct selection *s) {
         s->sources[i] = !s->trace->sources.items[i].at_switch;
 }
 
+bool selection_cuts_samples(const struct selection *s) {
+    const struct weft_trace *trace = s->trace;
+    bool cuts = (s->from > trace->start && s->from <= trace->end) ||
+                (s->to > trace->start && s->to <= trace->end);
+    for (size_t i = 0; s->has_time && cuts && i < trace->sources.count; i++) {
+        if (s->sources[i] && trace->sources.items[i].is_traced)
+            return true;
+    }
+    return false;
+}
+
+struct weft_error *selection_warn_of_cuts(const struct selection *s, struct warnings *warnings) {
+    if (!selection_cuts_samples(s))
+        return NULL;
+    struct error_context context = {.remedy = "'weft calls' and 'weft instructions' cut at the "
+                                              "very instruction"};
+    return warnings_add(warnings,
+                        error_create(WEFT_ERROR_INEXACT, &context,
+                                     "with --time, a profile of traced instructions is an "
+                                     "estimate: it takes the stretches that begin in the range, "
+                                     "each about 1%% of the trace long"));
+}
+
 struct slice selection_slice_cut(const struct selection *s, uint64_t start, uint64_t end) {
     struct slice slice = {.start = start, .end = end, .length = UNKNOWN, .whole = UNKNOWN};
     if (start > end || end == UNKNOWN) {

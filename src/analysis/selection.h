@@ -34,6 +34,14 @@ void selection_free(struct selection *selection);
 /// Leaves out the samples taken at switches, unless the user named them.
 void selection_drop_switch_sources(struct selection *selection);
 
+/// Whether the time range may cut through selected samples that each count a stretch of traced
+/// events. Such a sample is taken whole or not at all, so the weights are estimates.
+bool selection_cuts_samples(const struct selection *selection);
+
+/// Warns of that, if it is so.
+MUST_CHECK struct weft_error *selection_warn_of_cuts(const struct selection *selection,
+                                                     struct warnings *warnings);
+
 /// Whether anything is left out that whole threads and a time range do not describe.
 static inline bool selection_splits_threads(const struct selection *selection) {
     return selection->during || selection->cpus.ranges.count;

@@ -82,6 +82,9 @@ static struct weft_error *describe_samples(const struct selection *s, struct doc
         TRY(document_printf(
             document, "The profile rests on only %" PRIu64 " sample%s, so its shares are rough.",
             tally.samples, tally.samples == 1 ? "" : "s"));
+    if (selection_cuts_samples(s))
+        TRY(document_printf(document, "The profile is an estimate: --time takes traced "
+                                      "instructions in stretches of about 1%% of the trace."));
     if (tally.unnamed)
         TRY(document_printf(document,
                             "%s of the samples are in code with no name; 'weft info' says "

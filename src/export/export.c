@@ -149,6 +149,7 @@ struct weft_error *export_run(const struct export_format *format, const struct w
                              .progress = {options->progress, options->context},
                              .path = path};
     TRY(selection_init(&job.selection, trace, job.options));
+    TRY(selection_warn_of_cuts(&job.selection, &job.warnings));
     TRY(format->is_folder ? write_folder(format, &job) : write_file(format, &job));
     pass_on(&job.selection.during_warnings, options);
     pass_on(&job.warnings, options);

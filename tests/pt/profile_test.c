@@ -1,5 +1,6 @@
 /// Profiles count instructions by function, under call stacks rebuilt from calls and returns.
 #include "support/pt_cases.h"
+#include "table/table.h"
 
 /// Assembly, so that the counts are known. `jumper` returns past its caller, as longjmp() does.
 static const struct ptw_run *program(void) {
@@ -54,6 +55,23 @@ TEST(selections_by_execution_cpu_and_time_count_their_own_instructions) {
     assert_rows(trace, "report", COUNTS, first, .sort = "function:asc", .time = "..2us");
 }
 
+static bool is_estimate(const struct weft_trace *trace, const char *time) {
+    AUTO(close_table) struct weft_table *table = NULL;
+    assert_null(weft_table_open(trace, "report", TABLE_OPTIONS(.time = time), &table));
+    size_t column = table_find_column(table, "traced_instructions_self");
+    return table->columns.items[column].flags & COLUMN_ESTIMATE;
+}
+
+TEST(a_range_of_time_makes_the_counts_estimates) {
+    const struct weft_trace *trace =
+        traced((struct ptw_options){.per_cpu = true, .no_return_compression = true}, 4);
+    assert_problem(table_problem(trace, "report", .time = "..2us"), WEFT_ERROR_INEXACT, "--time");
+    assert_problem(table_problem(trace, "tree", .time = "2us.."), WEFT_ERROR_INEXACT, "--time");
+    assert_true(is_estimate(trace, "..2us"));
+    assert_false(is_estimate(trace, "0s..1s"));
+    assert_false(is_estimate(trace, NULL));
+}
+
 TEST(totals_do_not_depend_on_what_is_skipped) {
     struct ptw *w = ptw_new();
     ptw_thread(w, 10, 11, ptw_example(64));
@@ -96,6 +114,7 @@ int main(void) {
         cmocka_unit_test(stacks_last_across_interrupts_blocks_and_cpus),
         cmocka_unit_test(a_function_counts_under_each_of_its_callers),
         cmocka_unit_test(selections_by_execution_cpu_and_time_count_their_own_instructions),
+        cmocka_unit_test(a_range_of_time_makes_the_counts_estimates),
         cmocka_unit_test(totals_do_not_depend_on_what_is_skipped),
         cmocka_unit_test(recursion_past_the_depth_limit_unwinds_to_the_right_caller),
     };
