@@ -20,7 +20,7 @@ static struct weft_cell get_loss(void *data, uint32_t row, size_t field) {
     case CAUSE:
         return cell_text(loss_descriptions[loss->cause].name);
     case MEANING:
-        return cell_text(loss_descriptions[loss->cause].what);
+        return cell_text(loss_what(loss->cause, loss->count));
     case COUNT:
         return cell_uint(loss->count);
     case CPU:

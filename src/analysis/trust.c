@@ -32,7 +32,7 @@ static struct weft_error *describe_losses(const struct weft_trace *trace,
         const struct loss_description *loss = &loss_descriptions[cause];
         uint64_t count = trace_loss_count(trace, cause);
         if (count)
-            TRY(document_printf(document, "%" PRIu64 " %s%s%s.", count, loss->what,
+            TRY(document_printf(document, "%" PRIu64 " %s%s%s.", count, loss_what(cause, count),
                                 loss->remedy ? "; " : "", loss->remedy ? loss->remedy : ""));
     }
     return NULL;

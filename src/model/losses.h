@@ -33,12 +33,16 @@ enum loss_cause {
 };
 
 struct loss_description {
-    const char *name;   ///< An identifier.
-    const char *what;   ///< What follows the count in a sentence.
-    const char *remedy; ///< If set, the loss is worth a warning.
+    const char *name;          ///< An identifier.
+    const char *one, *several; ///< What follows the count in a sentence.
+    const char *remedy;        ///< If set, the loss is worth a warning.
 };
 
 extern const struct loss_description loss_descriptions[LOSS_CAUSES];
+
+static inline const char *loss_what(enum loss_cause cause, uint64_t count) {
+    return count == 1 ? loss_descriptions[cause].one : loss_descriptions[cause].several;
+}
 
 /// All losses of one cause on one CPU and in one source.
 struct loss {

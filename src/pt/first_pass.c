@@ -113,7 +113,7 @@ static void describe(const struct weft_trace *trace, const struct decoder *d,
 static struct weft_error *decode_block(struct decoder *d, struct part *part,
                                        struct checkpoint start) {
     struct segments *segments = &part->segments;
-    uint64_t returns[RETURN_STACK_DEPTH];
+    uint64_t returns[RETURN_STACK_DEPTH] = {0};
     for (;;) {
         struct segment segment = {.start = start, .first_return = segments->returns.count};
         for (size_t i = 0; i < start.return_count; i++)

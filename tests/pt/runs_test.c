@@ -81,7 +81,8 @@ TEST(an_overflow_is_an_error_a_loss_and_an_inexact_count) {
     const struct weft_trace *trace = open_trace(ptw_save_bundle(w));
     assert_true(assert_true_instructions(trace, w, 11) >= 1);
     assert_rows(trace, "executions", "traced_instructions,counts", "500,exact | 400,estimated");
-    assert_rows(trace, "losses", "count", "1", .where = "cause == 'pt_overflows'");
+    assert_rows(trace, "losses", "count,meaning", "1,time the processor dropped Intel PT packets",
+                .where = "cause == 'pt_overflows'");
 }
 
 TEST(times_are_near_the_truth_and_never_go_back) {
