@@ -133,7 +133,7 @@ static void write_threads(const struct machine *m, const char *program) {
                  (unsigned)(thread % THREADS_PER_PROCESS));
         add(&r, task_of(thread));
         add_text(&r, name);
-        write_side_record(m, PERF_RECORD_COMM, 0, &r, (struct stamp){thread});
+        write_side_record(m, PERF_RECORD_COMM, 0, &r, (struct stamp){.thread = thread});
         if (thread % THREADS_PER_PROCESS)
             continue;
         add(&r, task_of(thread));
@@ -141,7 +141,8 @@ static void write_threads(const struct machine *m, const char *program) {
         add(&r, m->text.p_filesz);
         add(&r, m->text.p_offset);
         add_text(&r, program);
-        write_side_record(m, PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, &r, (struct stamp){thread});
+        write_side_record(m, PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, &r,
+                          (struct stamp){.thread = thread});
     }
 }
 
