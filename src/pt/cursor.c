@@ -167,9 +167,10 @@ static size_t read_whole_steps(struct weft_cursor *c, uint64_t *addresses, size_
     const struct pt_step *last = c->decoder.steps.items + c->decoder.steps.count - 1;
     const struct pt_step *step = c->step;
     size_t count = 0;
-    for (; step < last && capacity - count >= LONGEST_BLOCK + GRAPH_SPARE_ADDRESSES; step++) {
+    for (; step < last; step++) {
         struct pt_step next = step[1];
-        if (UNLIKELY(next.first & STEP_MARK))
+        if (UNLIKELY(next.first & STEP_MARK ||
+                     count + next.count + GRAPH_SPARE_ADDRESSES > capacity))
             break;
         size_t i = 0;
         do {
