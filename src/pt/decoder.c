@@ -127,6 +127,8 @@ static void find_turn(struct decoder *d, uint64_t address) {
                                .next_time = next_time,
                                .context = d};
     s->turn = turns_find(trace, &d->turns[s->stream], &query);
+    if (s->turn != query.current) // Each execution is told of the instructions that it lacks.
+        s->is_quiet = false;
 }
 
 /// Goes on at an address before which the thread may have changed.
