@@ -30,9 +30,13 @@ struct weft_error *need_cpus(const struct weft_trace *trace,
 struct weft_error *need_samples(const struct weft_trace *trace,
                                 const struct weft_table_options *options) {
     (void)options;
-    return trace->samples.count
-               ? NULL
-               : lacks(trace, "the trace has no samples", trace->advice->for_samples);
+    if (trace->samples.count)
+        return NULL;
+    if (!trace->pt.index)
+        return lacks(trace, "the trace has no samples", trace->advice->for_samples);
+    TRY(pt_require(trace));
+    return lacks(trace, "the trace has no samples, and no instruction could be decoded",
+                 "'weft instructions' shows why");
 }
 
 struct weft_error *need_profile(const struct weft_trace *trace,

@@ -36,6 +36,15 @@ static void note_missing_files(const struct loading *loading) {
     }
 }
 
+/// Changes of CPU do not count: they come from the switches.
+static bool has_decoded_items(const struct segments *all) {
+    for (size_t i = 0; i < all->list.count; i++) {
+        if (all->list.items[i].items)
+            return true;
+    }
+    return false;
+}
+
 static struct weft_error *warn_if_empty(const struct loading *loading) {
     const struct weft_trace *trace = loading->trace;
     const struct pt_index *index = loading->index;
@@ -45,7 +54,8 @@ static struct weft_error *warn_if_empty(const struct loading *loading) {
         cause =
             "the Intel PT data has no synchronization point (PSB), so none of it can be decoded";
         context.remedy = "record for longer, or with a larger buffer";
-    } else if (!index->segments.list.count && trace_loss_count(trace, LOSS_PT_UNATTRIBUTED)) {
+    } else if (!has_decoded_items(&index->segments) &&
+               trace_loss_count(trace, LOSS_PT_UNATTRIBUTED)) {
         cause = "none of the Intel PT data could be given to a thread";
         context.remedy = "record time stamps and context switches with it, or each thread apart";
     }

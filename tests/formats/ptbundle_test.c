@@ -70,6 +70,29 @@ TEST(each_cpu_pairs_its_own_switches_even_if_they_overlap) {
     assert_rows(open_trace(path), "executions", "cpu,duration_ns", "5,1900 | 6,1900", .tid = "3");
 }
 
+static const struct weft_trace *with_stream(struct pw_bytes packets) {
+    const char *path = described(HEAD CPUS CLOCK("0") PROCESS("", CODE) " \r\n\n");
+    scratch_write("case/stream", packets.data, packets.size);
+    return open_trace(path);
+}
+
+#define ENABLE_UNMAPPED "\x71\0\0\x50\0\0\0"
+
+TEST(each_execution_in_missing_code_has_its_own_error) {
+    const struct weft_trace *trace = with_stream(BYTES(PSB TSC(
+        "\5") PSB_END ENABLE_UNMAPPED TAKEN DISABLE TSC("\x09") ENABLE_UNMAPPED TIP("\0") DISABLE));
+    assert_contains(items_of(trace, 2), "(cpu 5) [no memory mapped");
+    assert_rows(trace, "executions", "tid,traced_instructions,counts",
+                "3,-,estimated | 2,1,estimated");
+}
+
+TEST(packets_that_fit_no_execution_are_warned_of) {
+    const struct weft_trace *trace = with_stream(BYTES(PSB FUP("\0") PSB_END DISABLE));
+    assert_string_equal(items_of(trace, 3), "(cpu 5)");
+    assert_problem(find_warning(trace, WEFT_ERROR_NO_DATA), WEFT_ERROR_NO_DATA, "to a thread");
+    assert_problem(table_problem(trace, "report"), WEFT_ERROR_NO_DATA, "could be decoded");
+}
+
 TEST(a_faulty_description_names_the_place) {
     static const char *const cases[][2] = {
         {HEAD "'processes': [3]}", "expected object at traceBundle.processes[0]"},
@@ -86,6 +109,9 @@ TEST(a_faulty_description_names_the_place) {
         {HEAD "'kernel': {'file': 'code'}}", "\"cpus\" is required"},
         {HEAD CPUS CLOCK("0") "'kernel': {'file': 'code'}, " PROCESS("", CODE), "must be empty"},
         {HEAD "'processes': [", "not JSON: it is cut short"},
+        {HEAD "'processes': []}\n" HEAD "'processes': []}", "other text follows"},
+        {HEAD "'processes': [], 'tscPerfZeroConversion': {'timeMult': 0, 'timeShift': 0}}",
+         "above 0 at traceBundle.tscPerfZeroConversion.timeMult"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_problem(open_error(described(cases[i][0])), WEFT_ERROR_DAMAGED, cases[i][1]);
@@ -115,6 +141,8 @@ int main(void) {
         cmocka_unit_test(numbers_may_be_strings_and_above_63_bits),
         cmocka_unit_test(threads_that_only_the_switches_show_are_appended),
         cmocka_unit_test(each_cpu_pairs_its_own_switches_even_if_they_overlap),
+        cmocka_unit_test(each_execution_in_missing_code_has_its_own_error),
+        cmocka_unit_test(packets_that_fit_no_execution_are_warned_of),
         cmocka_unit_test(a_faulty_description_names_the_place),
         cmocka_unit_test(a_module_with_another_build_id_is_not_decoded),
         cmocka_unit_test(cut_switch_records_keep_the_whole_ones),

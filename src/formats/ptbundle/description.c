@@ -112,6 +112,9 @@ static struct weft_error *read_conversion(const struct value *value, struct tsc_
     TRY(value_id(value, "timeMult", UINT32_MAX, &ret->mult));
     TRY(value_id(value, "timeShift", 63, &shift));
     ret->shift = (uint16_t)shift;
+    struct value mult = value_member(value, "timeMult");
+    if (!ret->mult)
+        return value_fault(&mult, "expected integer above 0");
     return value_wide(value, "timeZero", &ret->zero);
 }
 
@@ -210,6 +213,9 @@ struct weft_error *bundle_read_description(struct bundle_reader *r, const struct
                             "the bundle's description is not JSON: %s",
                             error == json_tokener_continue ? "it is cut short"
                                                            : json_tokener_error_desc(error));
+    size_t end = mark + json_tokener_get_parse_end(tokener);
+    if (end < size && text[end])
+        return input_damage(file, end, "other text follows the bundle's description");
     return read_root(r, &(struct value){.json = r->description.json, .key = file->path});
 }
 
