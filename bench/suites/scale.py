@@ -80,13 +80,15 @@ def threads(harness: Harness) -> None:
 def counters(harness: Harness) -> None:
     """The memory of `weft threads` when perf has read four counters at every switch"""
     machine = Machine(executions=2_000_000, counters=4)
-    size = _cost(harness, "threads", _write(harness, machine)).peak_bytes / machine.executions
+    trace = _write(harness, recordings.busy_machine(harness.scratch), machine)
+    size = _cost(harness, "threads", trace).peak_bytes / machine.executions
     target = BYTES_PER_EXECUTION + BYTES_PER_COUNTER * machine.counters
     harness.judge(size <= target, f"{size:.1f} bytes an execution", str(target))
 
 
 def _compare(harness: Harness, small: Machine, large: Machine, commands: list[str]) -> None:
-    traces = [_write(harness, small), _write(harness, large)]
+    programs = recordings.busy_machine(harness.scratch)
+    traces = [_write(harness, programs, machine) for machine in (small, large)]
     for command in commands:
         before, after = (_cost(harness, command, trace) for trace in traces)
         time, memory = after.seconds / before.seconds, after.peak_bytes / before.peak_bytes
@@ -97,12 +99,12 @@ def _compare(harness: Harness, small: Machine, large: Machine, commands: list[st
         harness.judge(max(time, memory) <= GROWTH, result, f"{GROWTH}x")
 
 
-def _write(harness: Harness, machine: Machine) -> Path:
+def _write(harness: Harness, programs: tuple[Path, Path], machine: Machine) -> Path:
     trace = harness.scratch / f"made-up-{machine.executions}.data"
     written = trace.with_suffix(".csv")
     sizes = [machine.cpus, machine.threads, machine.executions, machine.samples, machine.counters]
     note("writing the trace")
-    writer, program = recordings.busy_machine(harness.scratch)
+    writer, program = programs
     run([writer, trace, program, *map(str, sizes)], written)
     harness.describe(trace, ", ".join(f"{count:,} {name}" for name, count in vars(machine).items()))
     found = harness.ask([harness.weft, "threads", trace, "--format", "csv"])
