@@ -110,13 +110,19 @@ struct saved_spaces {
     struct address_space kernel, user;
 };
 
+/// Stands for a chain of callers in `chain_stacks`.
+struct fingerprint {
+    uint64_t key;
+    uint32_t subkey;
+};
+
 /// A chain on its way to being a stack.
 struct chain_lookup {
-    struct address_space space; ///< Its version is NO_ID if the chain has none.
-    uint64_t print;             ///< With `subprint`, the fingerprint of its callers.
-    uint32_t subprint;
-    uint32_t stack; ///< Of the frames so far, from the root down.
-    uint32_t frame; ///< The next one.
+    struct address_space space;            ///< Its version is NO_ID if the chain has none.
+    struct fingerprint print, trunk_print; ///< Of all its callers, and of the outer ones.
+    size_t inside_trunk; ///< `callers_left` at the end of a trunk that is yet to be remembered.
+    uint32_t stack;      ///< Of the frames so far, from the root down.
+    uint32_t frame;      ///< The next one.
     uint32_t sample;
     size_t callers_left, first_address;
     bool by_frame_pointer, is_new;

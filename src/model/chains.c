@@ -4,43 +4,46 @@
 /// until there is a batch, and then take each step together, which lets their misses overlap.
 #include "model/stack_ids.h"
 
+enum {
+    SHORTEST_TRUNK = 8,
+};
+
 static const struct address_space *space_of_lookup(const struct chain_lookup *lookup) {
     return lookup->space.version == NO_ID ? NULL : &lookup->space;
 }
 
 /// Whole chains of callers are remembered by a fingerprint of 96 bits, a sum of products as in the
 /// NH hash. With secret keys, two chains of any trace share one less often than memory fails.
-static void take_fingerprint(const struct builder *b, const struct chain *chain,
-                             struct chain_lookup *lookup) {
+static struct fingerprint fingerprint_of(const struct builder *b, const struct chain_lookup *lookup,
+                                         const uint64_t *callers, size_t count) {
     __extension__ typedef unsigned __int128 wide;
     const uint64_t *keys = b->chain_keys;
     uint64_t first = key_of_pair(lookup->stack, lookup->space.version);
-    uint64_t second = chain->count;
-    for (size_t at = 1; at < chain->count;) {
+    uint64_t second = count;
+    for (size_t at = 0; at < count;) {
         wide sum = (wide)(first + keys[0]) * (second + keys[1]);
         size_t key = 2;
-        for (; key < CHAIN_KEYS && at + 1 < chain->count; key += 2, at += 2)
-            sum += (wide)(chain->addresses[at] + keys[key]) *
-                   (chain->addresses[at + 1] + keys[key + 1]);
-        if (key < CHAIN_KEYS && at < chain->count)
-            sum += (wide)(chain->addresses[at++] + keys[key]) * keys[key + 1];
+        for (; key < CHAIN_KEYS && at + 1 < count; key += 2, at += 2)
+            sum += (wide)(callers[at] + keys[key]) * (callers[at + 1] + keys[key + 1]);
+        if (key < CHAIN_KEYS && at < count)
+            sum += (wide)(callers[at++] + keys[key]) * keys[key + 1];
         first = (uint64_t)(sum >> 64);
         second = (uint64_t)sum;
     }
-    lookup->print = first;
-    lookup->subprint = (uint32_t)(second >> 32);
+    return (struct fingerprint){first, (uint32_t)(second >> 32)};
 }
 
-ALWAYS_INLINE void start_lookup(const struct builder *b, const struct address_space *space,
+ALWAYS_INLINE void start_lookup(struct builder *b, const struct address_space *space,
                                 const struct chain *chain, uint32_t outer,
                                 struct chain_lookup *lookup) {
     lookup->space = space ? *space : (struct address_space){.version = NO_ID};
     lookup->stack = outer;
     lookup->callers_left = chain->count - 1;
     lookup->by_frame_pointer = chain->by_frame_pointer;
+    prefetch_frame(b, space, chain->addresses[0]);
     if (lookup->callers_left) {
-        take_fingerprint(b, chain, lookup);
-        map_prefetch(&b->chain_stacks, lookup->print, lookup->subprint);
+        lookup->print = fingerprint_of(b, lookup, chain->addresses + 1, lookup->callers_left);
+        map_prefetch(&b->chain_stacks, lookup->print.key, lookup->print.subkey);
     }
 }
 
@@ -52,29 +55,66 @@ ALWAYS_INLINE void find_next_frame(struct builder *b, const uint64_t *addresses,
     lookup->frame = frame_at(b, space_of_lookup(lookup), address);
 }
 
+/// Moves on by `count` callers, if they are known by their fingerprint.
+static inline bool recall(const struct builder *b, struct fingerprint print, size_t count,
+                          struct chain_lookup *lookup) {
+    uint32_t stack = map_get(&b->chain_stacks, print.key, print.subkey);
+    if (stack == NO_ID)
+        return false;
+    lookup->stack = stack;
+    lookup->callers_left -= count;
+    return true;
+}
+
+static void remember(struct builder *b, struct fingerprint print, uint32_t stack) {
+    check(b, stack != NO_ID && map_put(&b->chain_stacks, print.key, print.subkey, stack));
+}
+
+/// A new chain mostly shares its outer half with earlier ones. That trunk's length is a power of
+/// two, so that chains of different depths agree on it.
+static void recall_trunk(const struct builder *b, const uint64_t *addresses,
+                         struct chain_lookup *lookup) {
+    size_t length = SHORTEST_TRUNK;
+    while (3 * length <= lookup->callers_left)
+        length *= 2;
+    if (2 * lookup->callers_left < 3 * length)
+        return;
+    size_t inside = lookup->callers_left - length;
+    lookup->trunk_print = fingerprint_of(b, lookup, addresses + 1 + inside, length);
+    if (!recall(b, lookup->trunk_print, length, lookup))
+        lookup->inside_trunk = inside;
+}
+
 ALWAYS_INLINE void recall_callers(struct builder *b, const uint64_t *addresses,
                                   struct chain_lookup *lookup) {
-    uint32_t callers =
-        lookup->callers_left ? map_get(&b->chain_stacks, lookup->print, lookup->subprint) : NO_ID;
-    if (callers != NO_ID) {
-        lookup->stack = callers;
-        lookup->callers_left = 0;
-    }
-    lookup->is_new = lookup->callers_left > 0;
+    lookup->is_new =
+        lookup->callers_left && !recall(b, lookup->print, lookup->callers_left, lookup);
+    lookup->inside_trunk = SIZE_MAX;
+    if (lookup->is_new)
+        recall_trunk(b, addresses, lookup);
+    for (size_t i = lookup->callers_left; i > 0; i--)
+        prefetch_frame(b, space_of_lookup(lookup), addresses[i] - 1);
     find_next_frame(b, addresses, lookup);
     if (lookup->stack != NO_ID)
         prefetch(&b->trace->code.stacks.items[lookup->stack + 1]);
 }
 
-/// Moves on by one caller, if an earlier chain went the same way.
+/// Moves on by one caller, whose stack is given.
+ALWAYS_INLINE void pass_caller(struct builder *b, const uint64_t *addresses, uint32_t stack,
+                               struct chain_lookup *lookup) {
+    lookup->stack = stack;
+    if (--lookup->callers_left == lookup->inside_trunk)
+        remember(b, lookup->trunk_print, stack);
+    find_next_frame(b, addresses, lookup);
+}
+
+/// The same, if an earlier chain went the same way.
 static bool follow_known_caller(struct builder *b, const uint64_t *addresses,
                                 struct chain_lookup *lookup) {
     uint32_t known = known_stack(b, lookup->stack, lookup->frame);
     if (known == NO_ID)
         return false;
-    lookup->stack = known;
-    lookup->callers_left--;
-    find_next_frame(b, addresses, lookup);
+    pass_caller(b, addresses, known, lookup);
     prefetch(&b->trace->code.stacks.items[known + 1]);
     map_prefetch(&b->stack_ids, known, lookup->frame);
     return lookup->callers_left > 0;
@@ -92,14 +132,10 @@ static inline uint32_t root_stack(struct builder *b, uint32_t frame) {
 
 ALWAYS_INLINE uint32_t finish_lookup(struct builder *b, const uint64_t *addresses,
                                      struct chain_lookup *lookup) {
-    while (lookup->callers_left) {
-        lookup->stack = intern_stack(b, lookup->stack, lookup->frame);
-        lookup->callers_left--;
-        find_next_frame(b, addresses, lookup);
-    }
+    while (lookup->callers_left)
+        pass_caller(b, addresses, intern_stack(b, lookup->stack, lookup->frame), lookup);
     if (lookup->is_new)
-        check(b, lookup->stack != NO_ID &&
-                     map_put(&b->chain_stacks, lookup->print, lookup->subprint, lookup->stack));
+        remember(b, lookup->print, lookup->stack);
     if (lookup->by_frame_pointer && !b->out_of_memory)
         b->trace->code.frames.items[lookup->frame].starts_walk = true;
     return lookup->stack == NO_ID ? root_stack(b, lookup->frame)

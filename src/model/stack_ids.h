@@ -10,21 +10,36 @@ void remember_mapping(const struct builder *b, const struct address_space *space
 /// Adds a frame that is not yet there.
 uint32_t add_frame(struct builder *b, uint64_t offset, uint32_t module);
 
-/// The frame of an address. `space` may be NULL.
+/// An address, as frames know it.
+struct frame_key {
+    uint64_t offset;
+    uint32_t module;
+};
+
+/// `space` may be NULL.
+static inline struct frame_key locate_address(struct builder *b, const struct address_space *space,
+                                              uint64_t address) {
+    if (UNLIKELY(!space))
+        return (struct frame_key){address, NO_ID};
+    // A profile meets the same few mappings again and again.
+    uint64_t hash = ((address >> 20) + ((uint64_t)space->version << 32)) * 0x9e3779b97f4a7c15U;
+    struct recent_mapping *entry = &b->recent_mappings[(hash >> 52) % RECENT_MAPPINGS];
+    if (UNLIKELY(entry->version != space->version || address - entry->start >= entry->size))
+        remember_mapping(b, space, address, entry);
+    return (struct frame_key){address + entry->bias, entry->module};
+}
+
 static inline uint32_t frame_at(struct builder *b, const struct address_space *space,
                                 uint64_t address) {
-    uint32_t module = NO_ID;
-    if (LIKELY(space)) {
-        // A profile meets the same few mappings again and again.
-        uint64_t hash = ((address >> 20) + ((uint64_t)space->version << 32)) * 0x9e3779b97f4a7c15U;
-        struct recent_mapping *entry = &b->recent_mappings[(hash >> 52) % RECENT_MAPPINGS];
-        if (UNLIKELY(entry->version != space->version || address - entry->start >= entry->size))
-            remember_mapping(b, space, address, entry);
-        address += entry->bias;
-        module = entry->module;
-    }
-    uint32_t frame = map_get(&b->frame_ids, address, module);
-    return LIKELY(frame != NO_ID) ? frame : add_frame(b, address, module);
+    struct frame_key key = locate_address(b, space, address);
+    uint32_t frame = map_get(&b->frame_ids, key.offset, key.module);
+    return LIKELY(frame != NO_ID) ? frame : add_frame(b, key.offset, key.module);
+}
+
+static inline void prefetch_frame(struct builder *b, const struct address_space *space,
+                                  uint64_t address) {
+    struct frame_key key = locate_address(b, space, address);
+    map_prefetch(&b->frame_ids, key.offset, key.module);
 }
 
 /// The stack of a frame under `parent`, or NO_ID if there is none yet.
