@@ -324,8 +324,8 @@ WEFT_API bool weft_cursor_has_value(const struct weft_cursor *cursor);
 /// then undefined. This is many times faster than a call for each.
 WEFT_API size_t weft_cursor_read(struct weft_cursor *cursor, uint64_t *addresses, size_t capacity);
 
-/// Borrows the reason why the cursor lost its value inside the trace, or returns NULL. Moving
-/// decodes, and so can run out of memory.
+/// Borrows the reason why a move inside the trace first failed, or returns NULL. Moving decodes,
+/// and so can run out of memory. The reason stays, so one check after many moves is enough.
 WEFT_API const struct weft_error *weft_cursor_failure(const struct weft_cursor *cursor);
 
 /// The id of the current item, or WEFT_UNKNOWN.

@@ -311,8 +311,10 @@ static struct weft_error *walk_once(const struct traced_threads *threads, uint32
                                         : walk_other_item(&w));
         weft_cursor_seek(w.items.cursor, (int64_t)MAX(run.count, 1), WEFT_SEEK_CURRENT);
     }
-    TRY(item_walk_failure(&w.items));
+    TRY(check_moves(w.items.cursor));
     TRY(end_tree(&w));
+    if (w.clock)
+        TRY(check_moves(w.clock));
     return end_errors(&w);
 }
 

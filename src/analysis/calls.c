@@ -87,8 +87,11 @@ static uint64_t time_of(struct call_rows *rows, const struct call_row *call, boo
     struct weft_cursor *cursor = is_end
                                      ? item_finder_go(&rows->ends, call->index, call->last_id)
                                      : item_finder_go(&rows->starts, call->index, call->first_id);
-    rows->table->out_of_memory |= !cursor;
-    return !cursor ? UNKNOWN : is_end ? call_end_time(cursor) : pt_cursor_item(cursor).time;
+    uint64_t time = !cursor  ? UNKNOWN
+                    : is_end ? call_end_time(cursor)
+                             : pt_cursor_item(cursor).time;
+    rows->table->out_of_memory |= !cursor || weft_cursor_failure(cursor);
+    return time;
 }
 
 static struct weft_cell get_time(void *data, uint32_t row, size_t field) {

@@ -178,8 +178,8 @@ uint64_t item_walk_pass(struct item_walk *walk, uint64_t most) {
     return count;
 }
 
-struct weft_error *item_walk_failure(const struct item_walk *walk) {
-    const struct weft_error *failure = weft_cursor_failure(walk->cursor);
+struct weft_error *check_moves(const struct weft_cursor *cursor) {
+    const struct weft_error *failure = weft_cursor_failure(cursor);
     if (!failure)
         return NULL;
     struct error_context context = {.file = failure->file, .remedy = failure->remedy};

@@ -32,7 +32,7 @@ static inline uint32_t traced_tid(const struct weft_trace *trace, uint32_t index
 ///
 ///     while (item_walk_find(&walk))
 ///         use(pt_cursor_item(walk.cursor)), item_walk_pass(&walk, 1);
-///     TRY(item_walk_failure(&walk));
+///     TRY(check_moves(walk.cursor));
 struct item_walk {
     const struct selection *selection;
     struct weft_cursor *cursor;
@@ -64,7 +64,7 @@ bool item_walk_find(struct item_walk *walk);
 uint64_t item_walk_pass(struct item_walk *walk, uint64_t most);
 
 /// Why the walk ended early, or NULL.
-MUST_CHECK struct weft_error *item_walk_failure(const struct item_walk *walk);
+MUST_CHECK struct weft_error *check_moves(const struct weft_cursor *cursor);
 
 void item_walk_free(struct item_walk *walk);
 

@@ -60,6 +60,7 @@ static struct weft_error *check_for_samples(const struct export_job *job) {
         return TAKE(lack);
     AUTO(strbuf_free) struct strbuf remedy = {0};
     strbuf_printf(&remedy, "export its waits with --waits, or %s", lack->remedy);
+    TRY_ALLOC(!remedy.failed);
     return error_create(lack->code,
                         &(struct error_context){.file = lack->file, .remedy = remedy.data}, "%s",
                         lack->cause);

@@ -55,9 +55,10 @@ static struct weft_error *decode_segment(struct weft_cursor *c, const struct seg
 /// Stands at the nearer end of the segment that has the id.
 static bool enter_segment(struct weft_cursor *c, uint64_t id) {
     const struct segment *segment = find_segment(c, id);
-    error_destroy(c->failure);
     c->segment = NULL;
-    if ((c->failure = decode_segment(c, segment))) {
+    AUTO(error_cleanup) struct weft_error *err = decode_segment(c, segment);
+    if (err) {
+        c->failure = c->failure ? c->failure : TAKE(err);
         graph_free(&c->decoder.graph); // It may be half built.
         return false;
     }

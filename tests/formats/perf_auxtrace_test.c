@@ -124,6 +124,8 @@ TEST(a_threads_cpu_becomes_unknown_outside_its_executions) {
     run_on(w, 2, 7, 1, 9);
     case_piece(w, -1, 7, 0, BYTES(AT("\5") CALL_AT("\3") TSC("\x0f") CALL_AT("\5")));
     assert_items(w, 7, "(cpu 2) 3 (hw) (cpu -1) 5 (hw)");
+    assert_contains(scratch_shell("\"$WEFT_BUILD_DIR/weft\" instructions -fE '%s'", pw_save(w)).out,
+                    "(event) CPU core changed [new CPU=unavailable]\n");
     assert_rows(open_here(pw_save(w)), "threads", "traced_instructions", "2");
 }
 

@@ -34,7 +34,7 @@ static struct weft_error *time_decoding(const struct dump *d, double *seconds) {
     while (item_walk_find(&walk))
         item_walk_pass(&walk, UNKNOWN);
     *seconds = now() - start;
-    return item_walk_failure(&walk);
+    return check_moves(walk.cursor);
 }
 
 static void write_counts(struct strbuf *out, const struct facts *f) {

@@ -213,7 +213,7 @@ static struct weft_error *write_thread(struct dump *d) {
     }
     if (!d->options.json && !item_walk_is_inside(&l.walk))
         strbuf_add(&d->out, "    no more data\n");
-    return item_walk_failure(&l.walk);
+    return check_moves(l.walk.cursor);
 }
 
 struct weft_error *lldb_dump_instructions(const struct weft_trace *trace,
