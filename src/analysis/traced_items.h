@@ -63,7 +63,7 @@ bool item_walk_find(struct item_walk *walk);
 /// Returns how many.
 uint64_t item_walk_pass(struct item_walk *walk, uint64_t most);
 
-/// Why the walk ended early, or NULL.
+/// Why one of the cursor's moves failed, or NULL.
 MUST_CHECK struct weft_error *check_moves(const struct weft_cursor *cursor);
 
 void item_walk_free(struct item_walk *walk);
