@@ -13,7 +13,7 @@ static const enum loss_cause loss_causes[PT_ERROR_KINDS] = {
 struct counting {
     struct loading *loading;
     uint32_t counter;
-    const bool *has_items; ///< By thread. Any other may simply not have been traced.
+    const bool *was_traced; ///< By thread. Any other may simply not have been traced.
     const struct turns *turns;
     size_t next_turn;   ///< The first that the segments so far have not reached.
     bool follows_break; ///< Packets are missing since the last instruction.
@@ -74,7 +74,7 @@ static bool pass_turns(struct counting *c, const struct segment *segment) {
         if (turn->start > last)
             break;
         is_inside |= turn->start <= first && first < turn->end;
-        if (c->has_items[turn->thread] && turn->execution != NO_ID && !c->follows_break)
+        if (c->was_traced[turn->thread] && turn->execution != NO_ID && !c->follows_break)
             builder_count_execution(c->loading->builder, turn->execution, c->counter, 0,
                                     QUALITY_EXACT);
     }
@@ -108,7 +108,7 @@ static void count_segment(struct counting *c, const struct segment *segment) {
     bool joins_midway = c->follows_break && segment->start.flow != FLOW_OFF;
     enum quality quality =
         count_losses(c, segment) || joins_midway ? QUALITY_ESTIMATED : QUALITY_EXACT;
-    if (segment->thread == NO_ID || !segment->items)
+    if (segment->thread == NO_ID || !segment->items || !c->was_traced[segment->thread])
         return;
     if (segment->execution != NO_ID)
         builder_count_execution(b, segment->execution, c->counter, segment->instructions, quality);
@@ -144,14 +144,17 @@ static size_t block_length(const struct segments *all, size_t first) {
     return end - first;
 }
 
-bool *threads_with_items(const struct loading *loading) {
+/// By thread, whether it has an instruction or an error. Events alone may be a neighbour's, from
+/// just after a switch. NULL if memory ran out.
+static bool *find_traced_threads(const struct loading *loading) {
     const struct segments *all = &loading->index->segments;
-    bool *has_items = array_new(loading->trace->threads.count, sizeof *has_items);
-    for (size_t i = 0; has_items && i < all->list.count; i++) {
-        if (all->list.items[i].thread != NO_ID && all->list.items[i].items)
-            has_items[all->list.items[i].thread] = true;
+    bool *was_traced = array_new(loading->trace->threads.count, sizeof *was_traced);
+    for (size_t i = 0; was_traced && i < all->list.count; i++) {
+        const struct segment *segment = &all->list.items[i];
+        for (enum pt_error error = 0; segment->thread != NO_ID && error < PT_ERROR_KINDS; error++)
+            was_traced[segment->thread] |= segment->instructions || segment->errors[error];
     }
-    return has_items;
+    return was_traced;
 }
 
 struct weft_error *report_counts(struct loading *loading) {
@@ -161,12 +164,12 @@ struct weft_error *report_counts(struct loading *loading) {
     uint32_t counter = builder_add_counter(loading->builder, name, name);
     TRY_ALLOC(counter != NO_ID);
     loading->trace->counters.items[counter].has_gaps = true;
-    AUTO_FREE bool *has_items = threads_with_items(loading);
-    TRY_ALLOC(has_items);
+    AUTO_FREE bool *was_traced = find_traced_threads(loading);
+    TRY_ALLOC(was_traced);
 
     for (size_t i = 0; i < all->list.count;) {
         uint32_t stream = all->list.items[i].start.stream;
-        struct counting c = {loading, counter, has_items, &index->turns[stream],
+        struct counting c = {loading, counter, was_traced, &index->turns[stream],
                              .follows_break = true};
         for (size_t length = 0; i < all->list.count && all->list.items[i].start.stream == stream;
              i += length) {

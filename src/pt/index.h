@@ -75,9 +75,6 @@ MUST_CHECK struct weft_error *first_pass(struct loading *loading);
 /// counts.c: gives the model its counts, times and losses, while segments are in stream order.
 MUST_CHECK struct weft_error *report_counts(struct loading *loading);
 
-/// By thread, whether any segment gives it an item. The caller frees it. NULL if memory ran out.
-bool *threads_with_items(const struct loading *loading);
-
 /// timeline.c: puts each thread's segments in order, and numbers their items.
 MUST_CHECK struct weft_error *build_timelines(struct loading *loading);
 

@@ -1,6 +1,17 @@
 /// Joins the segments of all streams into one sequence of items for each thread.
 #include "pt/index.h"
 
+/// By thread, whether any segment gives it an item. The caller frees it. NULL if memory ran out.
+static bool *threads_with_items(const struct loading *loading) {
+    const struct segments *all = &loading->index->segments;
+    bool *has_items = array_new(loading->trace->threads.count, sizeof *has_items);
+    for (size_t i = 0; has_items && i < all->list.count; i++) {
+        if (all->list.items[i].thread != NO_ID && all->list.items[i].items)
+            has_items[all->list.items[i].thread] = true;
+    }
+    return has_items;
+}
+
 static struct weft_error *add_thread(struct pt_index *index, struct series *indexes,
                                      uint32_t thread) {
     if (series_id(indexes, thread) == NO_ID)

@@ -119,6 +119,14 @@ TEST(code_that_could_not_be_decoded_at_all_has_no_count) {
     }
 }
 
+TEST(a_thread_with_only_events_has_no_count) {
+    struct pw *w = with_loop((struct pw_options){0}, false);
+    run_on(w, 2, 7, 1, 9);
+    case_piece(w, -1, 7, 0, BYTES(AT("\5") ENABLE("\3") FUP("\3") DISABLE));
+    assert_items(w, 7, "(cpu 2) (sw)");
+    assert_rows(open_here(pw_save(w)), "threads", "tid,traced_instructions", "7,-");
+}
+
 TEST(a_threads_cpu_becomes_unknown_outside_its_executions) {
     struct pw *w = with_loop((struct pw_options){0}, false);
     run_on(w, 2, 7, 1, 9);
@@ -178,6 +186,7 @@ int main(void) {
         cmocka_unit_test(what_ran_wholly_before_an_execution_is_not_given_to_it),
         cmocka_unit_test(executions_from_before_the_data_have_no_count),
         cmocka_unit_test(code_that_could_not_be_decoded_at_all_has_no_count),
+        cmocka_unit_test(a_thread_with_only_events_has_no_count),
         cmocka_unit_test(a_threads_cpu_becomes_unknown_outside_its_executions),
         cmocka_unit_test(with_no_switches_the_starts_of_tracing_name_the_threads),
         cmocka_unit_test(threads_change_inside_a_traced_kernel),
