@@ -6,7 +6,6 @@ static struct weft_error *read_trace(const struct input *input, struct builder *
     AUTO(etl_reader_free) struct etl_reader r = {0};
     r.builder = builder;
     r.trace = builder_trace(builder);
-    r.trace->skipped &= ~(unsigned)WEFT_SKIP_SAMPLE_TIMES; // Stacks find their samples by time.
     r.input = input;
     r.stacks.first_free_use = NO_ID;
     r.stacks.switch_source = NO_ID;

@@ -52,8 +52,8 @@ struct weft_error *etl_note_pdb(struct etl_reader *r, struct record *record) {
     cursor_copy(&record->payload, pdb.guid, sizeof pdb.guid);
     pdb.age = cursor_u32(&record->payload);
     struct text path = cursor_text(&record->payload, cursor_left(&record->payload));
-    if (record->payload.overrun ||
-        !path.length) // An image that was linked with no PDB has no path.
+    // An image that was linked with no PDB has no path.
+    if (record->payload.overrun || !path.length)
         return NULL;
     pdb.path = builder_string(r->builder, path);
     struct image_identity *identity = identity_for(&r->images, record->ticks, pid, base);

@@ -6,6 +6,10 @@
 /// confirms it by its own address.
 #include "formats/etl/reader.h"
 
+enum {
+    SAMPLES_PER_REPORT = 1 << 16,
+};
+
 struct joiner {
     struct etl_reader *r;
     uint64_t doubtful_until; ///< The time just after the last sample with a contradicted half.
@@ -24,9 +28,8 @@ static bool is_defined(const struct half *half) {
 static struct weft_error *weigh_half(struct joiner *j, uint32_t sample, uint32_t id) {
     if (id == NO_ID)
         return NULL;
-    const struct samples *samples = &j->r->trace->samples;
     const struct half *half = &j->r->stacks.halves.items[id];
-    uint64_t time = series_get(&samples->time, sample);
+    uint64_t time = series_get(&j->r->stacks.times, sample);
     if (half->origin == HALF_CONTRADICTED && !j->r->stacks.has_evictions)
         j->doubtful_until = MAX(j->doubtful_until, time + 1);
     if (is_defined(half) && half->leaf == series_get(&j->r->stacks.sampled, sample))
@@ -42,7 +45,7 @@ static bool is_reliable(const struct joiner *j, uint32_t sample, uint32_t id) {
         MAX(j->doubtful_until, half->origin == HALF_AFTER_GAP ? j->r->stacks.gap_end : 0);
     if (LIKELY(!until))
         return true;
-    uint64_t time = series_get(&j->r->trace->samples.time, sample);
+    uint64_t time = series_get(&j->r->stacks.times, sample);
     return time >= until || time >= series_get(&j->confirmed, id);
 }
 
@@ -100,8 +103,11 @@ struct weft_error *etl_join_stacks(struct etl_reader *r) {
         TRY(weigh_half(&j, sample, series_id(&stacks->kernel, sample)));
         TRY(weigh_half(&j, sample, series_id(&stacks->user, sample)));
     }
-    for (uint32_t sample = 0; sample < count; sample++)
+    for (uint32_t sample = 0; sample < count; sample++) {
+        if (sample % SAMPLES_PER_REPORT == 0)
+            TRY(builder_progress(r->builder, r->bytes_total, r->bytes_total));
         join_halves(&j, sample);
+    }
     etl_count_loss(r, LOSS_UNDEFINED_STACK, j.missing, NULL);
     return NULL;
 }

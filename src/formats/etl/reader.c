@@ -52,6 +52,7 @@ static void stacks_free(struct stacks *stacks) {
     }
     vec_free(&stacks->threads);
     vec_free(&stacks->halves);
+    series_free(&stacks->times);
     series_free(&stacks->kernel);
     series_free(&stacks->user);
     series_free(&stacks->sampled);

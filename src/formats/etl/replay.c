@@ -6,9 +6,6 @@
 #include "formats/etl/reader.h"
 #include "model/merger.h"
 
-/// Only a file that no recorder wrote has this much of its buffers overlap in time.
-#define MOST_LOADED_BYTES ((uint64_t)1 << 30)
-
 /// A run that is being read.
 struct reel {
     const struct run *run;
@@ -27,8 +24,6 @@ struct replay {
     size_t next_run, next_change;
     VEC(struct reel *) reels;
     struct reel *spare;
-    uint64_t loaded_bytes;
-    bool overflowed;
 };
 
 static void replay_free(struct replay *p) {
@@ -101,7 +96,6 @@ static struct reel *take_reel(struct replay *p) {
 }
 
 static void put_reel_back(struct replay *p, struct reel *reel) {
-    p->loaded_bytes -= reel->memory.capacity;
     reel->next_spare = p->spare;
     p->spare = reel;
 }
@@ -117,7 +111,6 @@ static struct weft_error *start_run(struct replay *p, const struct run *run) {
     TRY_ALLOC(reel);
     *reel = (struct reel){.run = run, .memory = reel->memory};
     TRY(buffer_load(&run->buffer, &reel->memory, &reel->records));
-    p->loaded_bytes += reel->memory.capacity;
     if (run->compact ? next_packet(reel) : next_kernel_record(reel))
         TRY_ALLOC(merger_add(&p->merger, reel->ticks, reel));
     else
@@ -129,15 +122,8 @@ static struct weft_error *start_due_runs(struct replay *p) {
     for (; p->next_run < p->r->runs.count; p->next_run++) {
         const struct run *run = &p->r->runs.items[p->next_run];
         const struct merger_entry *first = merger_first(&p->merger);
-        if (first && (first->time < run->first_ticks || p->overflowed))
+        if (first && first->time < run->first_ticks)
             break;
-        if (first && p->loaded_bytes > MOST_LOADED_BYTES) {
-            p->overflowed = true;
-            return builder_damage(p->r->builder,
-                                  input_damage(run->buffer.file->input, run->buffer.offset,
-                                               "too many buffers overlap in time, so the rest "
-                                               "are read one by one"));
-        }
         TRY(start_run(p, run));
     }
     return NULL;

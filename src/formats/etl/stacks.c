@@ -32,7 +32,8 @@ struct weft_error *etl_add_sample(struct etl_reader *r, const struct sample_even
         thread->waiting.count = 0;
     }
     uint32_t sample = builder_add_sample(r->builder, event);
-    TRY_ALLOC(sample != NO_ID && vec_push(&thread->samples, sample));
+    TRY_ALLOC(sample != NO_ID && vec_push(&thread->samples, sample) &&
+              series_set(&r->stacks.times, sample, event->time));
     if (r->stacks.gap_end || (r->stacks.has_key_rundown && !r->stacks.has_evictions))
         TRY_ALLOC(series_set(&r->stacks.sampled, sample, event->address));
     return NULL;
@@ -74,7 +75,7 @@ struct owners {
 };
 
 static uint64_t time_of(const struct etl_reader *r, uint32_t sample) {
-    return series_get(&r->trace->samples.time, sample);
+    return series_get(&r->stacks.times, sample);
 }
 
 static struct weft_error *find_owners(struct etl_reader *r, struct owners *owners) {
