@@ -92,6 +92,17 @@ TEST(other_lines_are_counted_and_the_first_is_named) {
     assert_problem(open_error(path, .strict = true), WEFT_ERROR_DAMAGED, "line 1");
 }
 
+TEST(a_damaged_value_does_not_make_the_time_a_count) {
+    static const char *const files[] = {
+        "1.0,CPU0,3,,cycles,9,100.00,,\n1.0,CPU0,n/a,msec,task-clock,9,100.00,,\n",
+        "1.0,a-1,3,,cycles,9,100.00,,\n1.0,a-1,#DIV/0!,msec,task-clock,9,100.00,,\n"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const struct weft_trace *trace = open_trace(file_of(files[i]));
+        assert_rows(trace, "counters", "name", "cycles");
+        assert_problem(find_warning(trace, WEFT_ERROR_DAMAGED), WEFT_ERROR_DAMAGED, "line 2");
+    }
+}
+
 TEST(the_layout_for_people_and_other_tables_are_refused) {
     assert_problem(
         open_error(file_of("\n Performance counter stats for 'ls':\n\n  1,234  cycles\n")),
@@ -124,6 +135,7 @@ int main(void) {
         cmocka_unit_test(cores_and_appended_runs_add_up_but_repeated_events_do_not),
         cmocka_unit_test(intervals_of_perf_stat_give_top_down_over_time),
         cmocka_unit_test(other_lines_are_counted_and_the_first_is_named),
+        cmocka_unit_test(a_damaged_value_does_not_make_the_time_a_count),
         cmocka_unit_test(the_layout_for_people_and_other_tables_are_refused),
         cmocka_unit_test(no_cut_of_a_file_is_misread),
     };

@@ -87,6 +87,17 @@ static bool is_thread(struct text text) {
     return dash && is_integer(text_after(text, (size_t)(dash + 1 - text.data)));
 }
 
+static bool is_cpu(struct text text) {
+    return text_starts_with(text, "CPU") && is_integer(text_after(text, strlen("CPU")));
+}
+
+/// In a line whose value is damaged, the time must not pass for the value, and what follows it for
+/// the unit.
+static bool is_unit(struct text text) {
+    return !text.length ||
+           (is_letter(text.data[0]) && !is_cpu(text) && !is_place(text) && !is_thread(text));
+}
+
 /// Whether the separator that ended `event` was really a part of its name.
 static bool name_goes_on(const struct fields *f, struct text event, struct text next) {
     size_t slashes = 0;
@@ -137,8 +148,7 @@ static bool read_head(const struct fields *f, size_t end, struct stat_line *line
         line->time = field[at++];
     if (at == end)
         return true;
-    if (at + 1 == end && text_starts_with(field[at], "CPU") &&
-        is_integer(text_after(field[at], strlen("CPU"))))
+    if (at + 1 == end && is_cpu(field[at]))
         line->cpu = text_after(field[at], strlen("CPU"));
     else if (is_place(field[at]) &&
              (at + 1 == end ? !is_thread(field[at]) : at + 2 == end && is_integer(field[at + 1])))
@@ -155,9 +165,8 @@ static enum line_kind parse_with(struct text text, const char *separator, struct
         struct text event = f.items[at + 2];
         *ret = (struct stat_line){.value = f.items[at], .unit = f.items[at + 1]};
         bool is_name = event.length && !is_number(event) && !is_uncounted(event);
-        if (is_name && (is_number(ret->value) || is_uncounted(ret->value)) &&
-            (!ret->unit.length || is_letter(ret->unit.data[0])) && read_tail(&f, at + 2, ret) &&
-            read_head(&f, at, ret))
+        if (is_name && (is_number(ret->value) || is_uncounted(ret->value)) && is_unit(ret->unit) &&
+            read_tail(&f, at + 2, ret) && read_head(&f, at, ret))
             return LINE_COUNT;
     }
     // A further metric of the event above leaves its value, unit and name empty.

@@ -63,7 +63,6 @@ static void skip_line(struct stat_reader *r, struct text text) {
 
 static void start_run(struct stat_reader *r) {
     map_free(&r->repeats);
-    r->repeats = (struct map){0};
     r->run_start = r->end;
     r->run += r->has_counts;
     r->has_intervals = false;
@@ -75,7 +74,6 @@ static void enter_interval(struct stat_reader *r, uint64_t time) {
     time = add_known(r->run_start, time);
     if (time != r->end) {
         map_free(&r->repeats);
-        r->repeats = (struct map){0};
         r->start = r->end;
         r->end = time;
     }
