@@ -7,36 +7,35 @@
 static const struct {
     const char *magic;
     size_t size;
-    size_t offset;
     const char *description;
 } signatures[] = {
-    {MAGIC("\177ELF"), 0, "an ELF program, library or core dump"},
-    {MAGIC("MZ"), 0, "a Windows program or library"},
-    {MAGIC("Microsoft C/C++ MSF"), 0, "a PDB symbol file"},
-    {MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), 0,
+    {MAGIC("\177ELF"), "an ELF program, library or core dump"},
+    {MAGIC("MZ"), "a Windows program or library"},
+    {MAGIC("Microsoft C/C++ MSF"), "a PDB symbol file"},
+    {MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
      "a compound file, such as a .diagsession that has to be unpacked first"},
-    {MAGIC("#!"), 0, "a script"},
-    {MAGIC("PK\3\4"), 0, "the first bytes of a zip archive"},
-    {MAGIC("7z\xbc\xaf"), 0, "a 7z archive"},
-    {MAGIC("BZh"), 0, "bzip2 data, which has to be unpacked first"},
-    {MAGIC("\x04\x22\x4d\x18"), 0, "lz4 data, which has to be unpacked first"},
-    {MAGIC("\x1f\x8b"), 0, "gzip data"},
-    {MAGIC("\x17\x08\x44tracing"), 0, "a trace-cmd recording"},
-    {MAGIC("\xc1\x1f\xfc\xc1"), 0, CTF_PART},
-    {MAGIC("\xc1\xfc\x1f\xc1"), 0, CTF_PART},
-    {MAGIC("\x57\x1d\xd1\x75"), 0, CTF_PART},
-    {MAGIC("\x75\xd1\x1d\x57"), 0, CTF_PART},
-    {MAGIC("/* CTF 1."), 0, CTF_PART},
-    {MAGIC("\x1e{"), 0, CTF_PART},
-    {MAGIC("gmon"), 0, "a gprof profile"},
-    {MAGIC("FLR\0"), 0, "a Java flight recording"},
-    {MAGIC("DTiJ"), 0, "a jitdump file, which goes beside a trace"},
-    {MAGIC("SQLite format 3"), 0, "an SQLite database"},
-    {MAGIC("PAR1"), 0, "a Parquet file"},
-    {MAGIC("%PDF"), 0, "a PDF document"},
-    {MAGIC("\x89PNG"), 0, "a PNG image"},
-    {MAGIC("\xff\xd8\xff"), 0, "a JPEG image"},
-    {MAGIC("version https://git-lfs"), 0, "a Git LFS pointer in place of the real file"},
+    {MAGIC("#!"), "a script"},
+    {MAGIC("PK\3\4"), "the first bytes of a zip archive"},
+    {MAGIC("7z\xbc\xaf"), "a 7z archive"},
+    {MAGIC("BZh"), "bzip2 data, which has to be unpacked first"},
+    {MAGIC("\x04\x22\x4d\x18"), "lz4 data, which has to be unpacked first"},
+    {MAGIC("\x1f\x8b"), "gzip data"},
+    {MAGIC("\x17\x08\x44tracing"), "a trace-cmd recording"},
+    {MAGIC("\xc1\x1f\xfc\xc1"), CTF_PART},
+    {MAGIC("\xc1\xfc\x1f\xc1"), CTF_PART},
+    {MAGIC("\x57\x1d\xd1\x75"), CTF_PART},
+    {MAGIC("\x75\xd1\x1d\x57"), CTF_PART},
+    {MAGIC("/* CTF 1."), CTF_PART},
+    {MAGIC("\x1e{"), CTF_PART},
+    {MAGIC("gmon"), "a gprof profile"},
+    {MAGIC("FLR\0"), "a Java flight recording"},
+    {MAGIC("DTiJ"), "a jitdump file, which goes beside a trace"},
+    {MAGIC("SQLite format 3"), "an SQLite database"},
+    {MAGIC("PAR1"), "a Parquet file"},
+    {MAGIC("%PDF"), "a PDF document"},
+    {MAGIC("\x89PNG"), "a PNG image"},
+    {MAGIC("\xff\xd8\xff"), "a JPEG image"},
+    {MAGIC("version https://git-lfs"), "a Git LFS pointer in place of the real file"},
 };
 
 static const char *describe_text(const struct input *input) {
@@ -55,9 +54,7 @@ const char *input_describe(const struct input *input) {
     if (!input->head_size)
         return "an empty file";
     for (size_t i = 0; i < COUNT_OF(signatures); i++) {
-        size_t offset = signatures[i].offset;
-        if (offset + signatures[i].size <= input->head_size &&
-            memcmp(input->head + offset, signatures[i].magic, signatures[i].size) == 0)
+        if (input_starts_with(input, signatures[i].magic, signatures[i].size))
             return signatures[i].description;
     }
 

@@ -1,5 +1,6 @@
 #include "input/input.h"
 
+#include "base/bisect.h"
 #include "base/file.h"
 #include "base/strbuf.h"
 #include "input/archive.h"
@@ -49,6 +50,12 @@ static struct weft_error *attach(struct input *input, const struct input_options
     return spool_input(input, options);
 }
 
+/// Makes a folder or an archive stand for the files in it.
+static struct weft_error *list_members(struct input *input, const struct input_options *options) {
+    input->archive = archive_recognise(input);
+    return input->is_folder || input->archive ? listing_attach(input, &options->progress) : NULL;
+}
+
 struct weft_error *input_open(const char *path, const struct input_options *options,
                               struct input **ret) {
     bool is_stream = strcmp(path, "-") == 0;
@@ -60,9 +67,7 @@ struct weft_error *input_open(const char *path, const struct input_options *opti
     if (input->fd < 0)
         return error_system(errno, input->path, "open");
     TRY(attach(input, options));
-    input->archive = archive_recognise(input);
-    if (input->is_folder || input->archive)
-        TRY(listing_attach(input, &options->progress));
+    TRY(list_members(input, options));
     *ret = TAKE(input);
     return NULL;
 }
@@ -99,18 +104,12 @@ struct weft_error *input_open_nth(const struct input *folder, size_t index, stru
 
 struct weft_error *input_open_member(const struct input *folder, const char *name,
                                      struct input **ret) {
+    size_t count = folder->member_count;
+    size_t index = BISECT(i, 0, count, strcmp(input_member_name(folder, i), name) < 0);
     *ret = NULL;
-    for (size_t low = 0, high = folder->member_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        int order = strcmp(input_member_name(folder, middle), name);
-        if (!order)
-            return input_open_nth(folder, middle, ret);
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    if (index == count || strcmp(input_member_name(folder, index), name) != 0)
+        return NULL;
+    return input_open_nth(folder, index, ret);
 }
 
 struct weft_error *input_open_parent(const struct input *folder, size_t index, struct input **ret) {
@@ -132,15 +131,58 @@ struct weft_error *input_open_parent(const struct input *folder, size_t index, s
     return NULL;
 }
 
+static const char *choose_one(const struct input *folder) {
+    return folder->archive ? "unpack it, and give one of them" : "give one of them";
+}
+
+/// Gives the folder's one member that is compressed or an archive, or NULL if it has none.
+static struct weft_error *find_packed(const struct input *folder, struct input **ret) {
+    AUTO(input_cleanup) struct input *found = NULL;
+    for (size_t i = 0; i < folder->member_count; i++) {
+        AUTO(input_cleanup) struct input *member = NULL;
+        AUTO(error_cleanup) struct weft_error *unreadable = input_open_nth(folder, i, &member);
+        TRY_ALLOC(!unreadable || unreadable->code != WEFT_ERROR_NO_MEMORY);
+        if (!member ||
+            (!archive_recognise(member) && !unpack_recognise(member->head, member->head_size)))
+            continue;
+        if (found) {
+            struct error_context context = {.file = folder->path, .remedy = choose_one(folder)};
+            return error_create(WEFT_ERROR_UNSUPPORTED, &context,
+                                "it holds no trace, unless in a packed file such as %s or %s",
+                                input_name_in(folder, found), input_name_in(folder, member));
+        }
+        found = TAKE(member);
+    }
+    *ret = TAKE(found);
+    return NULL;
+}
+
+struct weft_error *input_open_packed(const struct input *folder,
+                                     const struct input_options *options, struct input **ret) {
+    AUTO(input_cleanup) struct input *member = NULL;
+    TRY(find_packed(folder, &member));
+    *ret = NULL;
+    if (!member)
+        return NULL;
+    if (!folder->archive)
+        return input_open(member->path, options, ret);
+    AUTO(input_cleanup) struct input *input = input_new(member->path);
+    TRY_ALLOC(input);
+    input->stored_size = folder->stored_size;
+    input->modified = member->modified;
+    TRY(spool_member(input, member, options));
+    TRY(list_members(input, options));
+    *ret = TAKE(input);
+    return NULL;
+}
+
 const char *input_name_in(const struct input *folder, const struct input *inner) {
     const char *name = inner->path + strlen(folder->path);
     return *name ? name + (*name == '/') : ".";
 }
 
 struct weft_error *input_has_several(const struct input *folder, size_t count, const char *names) {
-    struct error_context context = {.file = folder->path,
-                                    .remedy = folder->archive ? "unpack it, and give one of them"
-                                                              : "give one of them"};
+    struct error_context context = {.file = folder->path, .remedy = choose_one(folder)};
     return error_create(WEFT_ERROR_UNSUPPORTED, &context, "it holds %zu separate traces: %s", count,
                         names);
 }

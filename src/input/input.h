@@ -65,6 +65,12 @@ MUST_CHECK struct weft_error *input_open_nth(const struct input *folder, size_t 
 MUST_CHECK struct weft_error *input_open_parent(const struct input *folder, size_t index,
                                                 struct input **ret);
 
+/// Opens, as input_open() would, a folder's member that is compressed or an archive. Gives NULL if
+/// there is none, and fails if there are several. The result may outlive the folder.
+MUST_CHECK struct weft_error *input_open_packed(const struct input *folder,
+                                                const struct input_options *options,
+                                                struct input **ret);
+
 /// The path of a member from the folder: "kernel/metadata".
 static inline const char *input_member_name(const struct input *folder, size_t index) {
     return folder->members[index].name + folder->prefix_length;

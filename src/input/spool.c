@@ -51,27 +51,39 @@ struct weft_error *spool_check_expansion(const struct input *input, uint64_t siz
 struct copy {
     struct input *input;
     const struct input_options *options;
-    int source;
+    int source; ///< -1 if the bytes are those of `member`.
+    const struct input *member;
     uint64_t source_done, source_size;
     struct unpacker *unpacker;
     bool unwanted;
     uint8_t packed[BLOCK_SIZE], plain[BLOCK_SIZE];
 };
 
-/// Fills `packed`, unless the source ends first.
-static struct weft_error *read_block(struct copy *copy, size_t *size) {
+static struct weft_error *report_progress(const struct copy *copy) {
+    return progress_report(&copy->options->progress, "copying", copy->source_done,
+                           MAX(copy->source_size, copy->source_done));
+}
+
+static struct weft_error *read_source(struct copy *copy, size_t *size) {
     *size = 0;
     for (ssize_t got = -1; got != 0 && *size < BLOCK_SIZE;) {
-        // Also after a signal, which may be the user's request to stop waiting for a pipe.
-        TRY(progress_report(&copy->options->progress, "copying", copy->source_done,
-                            MAX(copy->source_size, copy->source_done)));
         got = read(copy->source, copy->packed + *size, BLOCK_SIZE - *size);
         if (got < 0 && errno != EINTR)
             return error_system(errno, copy->input->path, "read");
         *size += got > 0 ? (size_t)got : 0;
+        // A signal may be the user's request to stop waiting for a pipe.
+        TRY(report_progress(copy));
     }
+    copy->input->stored_size = MAX(copy->source_size, copy->source_done + *size);
+    return NULL;
+}
+
+/// Fills `packed`, unless the source ends first.
+static struct weft_error *read_block(struct copy *copy, size_t *size) {
+    TRY(report_progress(copy));
+    TRY(copy->member ? input_read(copy->member, copy->source_done, copy->packed, BLOCK_SIZE, size)
+                     : read_source(copy, size));
     copy->source_done += *size;
-    copy->input->stored_size = MAX(copy->source_size, copy->source_done);
     return NULL;
 }
 
@@ -119,19 +131,29 @@ static struct weft_error *copy_all(struct copy *copy) {
     return NULL;
 }
 
-struct weft_error *spool_input(struct input *input, const struct input_options *options) {
-    AUTO(fd_cleanup) int source = input->fd;
-    input->fd = -1;
+static struct weft_error *spool(struct input *input, int source, const struct input *member,
+                                const struct input_options *options) {
     TRY(spool_create(&input->fd));
-
     AUTO_FREE struct copy *copy = calloc(1, sizeof *copy);
     TRY_ALLOC(copy);
     copy->input = input;
     copy->options = options;
     copy->source = source;
-    copy->source_size = input->size;
+    copy->member = member;
+    copy->source_size = member ? member->size : input->size;
     input->size = input->head_size = 0;
     struct weft_error *err = copy_all(copy);
     unpacker_destroy(copy->unpacker);
     return err;
+}
+
+struct weft_error *spool_input(struct input *input, const struct input_options *options) {
+    AUTO(fd_cleanup) int source = input->fd;
+    input->fd = -1;
+    return spool(input, source, NULL, options);
+}
+
+struct weft_error *spool_member(struct input *input, const struct input *member,
+                                const struct input_options *options) {
+    return spool(input, -1, member, options);
 }

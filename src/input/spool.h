@@ -15,3 +15,7 @@ MUST_CHECK struct weft_error *spool_check_expansion(const struct input *input, u
 /// Reads `input->fd` to its end, unpacking it if it is compressed, and makes `input` stand for
 /// the copy.
 MUST_CHECK struct weft_error *spool_input(struct input *input, const struct input_options *options);
+
+/// The same for the bytes of an archive's member. `input` keeps its stored size.
+MUST_CHECK struct weft_error *spool_member(struct input *input, const struct input *member,
+                                           const struct input_options *options);

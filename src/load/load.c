@@ -105,14 +105,33 @@ static struct weft_error *set_search(struct builder *builder, const struct input
     return NULL;
 }
 
+/// Sets `*inner` if the trace is only a part of `*input`. A folder that holds no trace gives way to
+/// the packed file in it, but only once.
+static struct weft_error *find_trace(const struct input_options *options, struct input **input,
+                                     struct input **inner) {
+    if (!(*input)->is_folder || is_trace(*input))
+        return NULL;
+    TRY(search_for_trace(*input, is_trace, inner));
+    struct input *packed = NULL;
+    if (!*inner)
+        TRY(input_open_packed(*input, options, &packed));
+    if (!packed)
+        return NULL;
+    if (!packed->damage)
+        packed->damage = TAKE((*input)->damage);
+    input_close(*input);
+    *input = packed;
+    return packed->is_folder && !is_trace(packed) ? search_for_trace(packed, is_trace, inner)
+                                                  : NULL;
+}
+
 static struct weft_error *read_input(const char *path, const struct weft_open_options *options,
                                      struct weft_trace **ret) {
     struct input_options input_options = {is_trace, {options->progress, options->progress_context}};
     AUTO(input_cleanup) struct input *input = NULL;
     TRY(input_open(path, &input_options, &input));
     AUTO(input_cleanup) struct input *inner = NULL;
-    if (input->is_folder && !is_trace(input))
-        TRY(search_for_trace(input, is_trace, &inner));
+    TRY(find_trace(&input_options, &input, &inner));
     const struct input *source = inner ? inner : input;
     const struct format *format = recognise(source);
     if (!format)

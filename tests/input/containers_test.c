@@ -101,6 +101,25 @@ TEST(a_wrong_checksum_is_damage_though_every_record_is_whole) {
     assert_non_null(find_warning(open_trace(scratch_path("bad")), WEFT_ERROR_DAMAGED));
 }
 
+TEST(a_folder_or_an_archive_may_hold_the_trace_packed) {
+    need_packers();
+    const char *path = make_trace(false);
+    assert_int_equal(
+        scratch_shell("mkdir one two && echo hello | tee one/notes >two/notes && "
+                      "cp '%s' trace && gzip <trace >one/packed && "
+                      "tar cf two/packed trace && tar cf 1.tar one && tar czf 2.tgz two",
+                      path)
+            .status,
+        0);
+    static const char *const names[] = {"one", "two", "1.tar", "2.tgz"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_whole(scratch_path("%s", names[i]));
+
+    scratch_shell("tar cf thrice.tar 1.tar && cp 1.tar one");
+    assert_problem(open_error(scratch_path("thrice.tar")), WEFT_ERROR_UNSUPPORTED, "no trace");
+    assert_problem(open_error(scratch_path("one")), WEFT_ERROR_UNSUPPORTED, "1.tar or packed");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_modes_can_come_on_standard_input),
@@ -108,6 +127,7 @@ int main(void) {
         cmocka_unit_test(concatenated_streams_are_one_file),
         cmocka_unit_test(cut_compressed_input_gives_what_can_be_unpacked),
         cmocka_unit_test(a_wrong_checksum_is_damage_though_every_record_is_whole),
+        cmocka_unit_test(a_folder_or_an_archive_may_hold_the_trace_packed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
