@@ -46,19 +46,23 @@ static bool ends_in_break(const struct segment *segment) {
            segment->errors[PT_ERROR_BAD_PACKET];
 }
 
-/// Returns whether instructions are missing in the segment.
-static bool count_losses(const struct counting *c, const struct segment *segment) {
-    bool has_errors = false;
+static bool has_errors(const struct segment *segment) {
+    for (enum pt_error error = 0; error < PT_ERROR_KINDS; error++) {
+        if (segment->errors[error])
+            return true;
+    }
+    return false;
+}
+
+static void count_losses(const struct counting *c, const struct segment *segment) {
     for (enum pt_error error = 0; error < PT_ERROR_KINDS; error++) {
         bool of_packets =
             loss_causes[error] != LOSS_PT_NO_CODE && loss_causes[error] != LOSS_PT_DECODING;
         if (segment->errors[error] && (of_packets || segment->thread != NO_ID))
             note_loss(c, segment, loss_causes[error], segment->errors[error]);
-        has_errors |= segment->errors[error] > 0;
     }
     if (segment->thread == NO_ID && segment->items)
         note_loss(c, segment, LOSS_PT_UNATTRIBUTED, segment->size);
-    return has_errors || segment->is_cut;
 }
 
 /// A turn that passed while packets were being recorded, and has none, ran no traced instruction.
@@ -106,8 +110,9 @@ static void count_segment(struct counting *c, const struct segment *segment) {
     builder_note_time(b, segment_time(c->loading->trace, segment, segment->start.clock.tsc));
     builder_note_time(b, segment_time(c->loading->trace, segment, segment->last_tsc));
     bool joins_midway = c->follows_break && segment->start.flow != FLOW_OFF;
-    enum quality quality =
-        count_losses(c, segment) || joins_midway ? QUALITY_ESTIMATED : QUALITY_EXACT;
+    bool is_whole = !has_errors(segment) && !segment->is_cut && !joins_midway;
+    enum quality quality = is_whole ? QUALITY_EXACT : QUALITY_ESTIMATED;
+    count_losses(c, segment);
     if (segment->thread == NO_ID || !segment->items || !c->was_traced[segment->thread])
         return;
     if (segment->execution != NO_ID)
@@ -151,8 +156,8 @@ static bool *find_traced_threads(const struct loading *loading) {
     bool *was_traced = array_new(loading->trace->threads.count, sizeof *was_traced);
     for (size_t i = 0; was_traced && i < all->list.count; i++) {
         const struct segment *segment = &all->list.items[i];
-        for (enum pt_error error = 0; segment->thread != NO_ID && error < PT_ERROR_KINDS; error++)
-            was_traced[segment->thread] |= segment->instructions || segment->errors[error];
+        if (segment->thread != NO_ID && (segment->instructions || has_errors(segment)))
+            was_traced[segment->thread] = true;
     }
     return was_traced;
 }

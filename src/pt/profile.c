@@ -11,6 +11,7 @@ enum {
     SLICES = 100,
     /// After so many segments of each thread, the samples are handed over and progress is shown.
     ROUND_SEGMENTS = 1024,
+    ROUND_THREADS = 256,  ///< At work at once, which bounds the time and the memory of a round.
     ROUND_ROWS = 1 << 18, ///< Or after so many new stacks and samples.
 };
 
@@ -25,13 +26,16 @@ struct profiler {
     const struct segment *next, *end;
     const struct segment *slice;
     uint64_t weight; ///< Of the slice so far.
+    size_t done;     ///< Segments, in the last round.
     struct call_stacks stacks;
     VEC(struct pending_sample) samples;
     VEC(uint32_t) stack_ids; ///< In the model, by node.
 };
 
 struct profilers {
-    VEC(struct profiler) list;
+    VEC(struct profiler) list; ///< Those at work.
+    size_t next_thread;        ///< The first that has had none.
+    uint64_t done;             ///< Segments.
 };
 
 static void profiler_free(struct profiler *p) {
@@ -89,7 +93,7 @@ static struct weft_error *profile_round(struct decoder *decoder, void *context) 
     struct profiler *p = context;
     decoder->by_blocks = true;
     const struct segment *last = p->next + MIN(p->end - p->next, ROUND_SEGMENTS);
-    for (; p->next < last && waiting_rows(p) < ROUND_ROWS; p->next++) {
+    for (p->done = 0; p->next < last && waiting_rows(p) < ROUND_ROWS; p->next++, p->done++) {
         if (!continues_slice(p, p->next)) {
             TRY(end_slice(p));
             p->slice = p->next;
@@ -140,14 +144,13 @@ static struct weft_error *hand_over(struct profiler *p, uint32_t source) {
 }
 
 /// Takes the samples in the order of the threads, so that ids do not depend on the workers.
-static struct weft_error *end_round(struct profilers *all, uint32_t source, uint64_t *left) {
-    *left = 0;
+static struct weft_error *end_round(struct profilers *all, uint32_t source) {
     for (size_t i = 0; i < all->list.count; i++)
         TRY(hand_over(&all->list.items[i], source));
     size_t kept = 0;
     for (size_t i = 0; i < all->list.count; i++) {
         struct profiler *p = &all->list.items[i];
-        *left += (uint64_t)(p->end - p->next);
+        all->done += p->done;
         if (p->next == p->end)
             profiler_free(p);
         else
@@ -157,32 +160,39 @@ static struct weft_error *end_round(struct profilers *all, uint32_t source, uint
     return NULL;
 }
 
-struct weft_error *report_profile(struct loading *loading) {
+/// Gives the free places to the next threads that have instructions.
+static struct weft_error *admit_threads(struct loading *loading, struct profilers *all) {
     const struct pt_index *index = loading->index;
-    struct builder *b = loading->builder;
-    AUTO(profilers_free) struct profilers all = {0};
-    for (size_t i = 0; i < index->threads.count; i++) {
-        const struct pt_thread *thread = &index->threads.items[i];
+    bool wants_callers = builder_wants(loading->builder, WEFT_SKIP_STACKS);
+    while (all->list.count < ROUND_THREADS && all->next_thread < index->threads.count) {
+        const struct pt_thread *thread = &index->threads.items[all->next_thread++];
         if (!thread->instructions)
             continue;
         const struct segment *first = &index->segments.list.items[thread->first_segment];
         struct profiler p = {loading, first, first + thread->segment_count, first};
-        p.stacks = call_stacks_start(loading->trace, builder_wants(b, WEFT_SKIP_STACKS));
-        TRY_ALLOC(vec_push(&all.list, p));
+        p.stacks = call_stacks_start(loading->trace, wants_callers);
+        TRY_ALLOC(vec_push(&all->list, p));
     }
+    return NULL;
+}
+
+struct weft_error *report_profile(struct loading *loading) {
+    struct builder *b = loading->builder;
+    AUTO(profilers_free) struct profilers all = {0};
+    TRY(admit_threads(loading, &all));
     if (!all.list.count)
         return NULL;
-
     struct source description = {.name = builder_string(b, text_of(TRACED_INSTRUCTIONS)),
                                  .is_traced = true};
     uint32_t source = builder_add_source(b, &description);
     TRY_ALLOC(source != NO_ID);
-    uint64_t total = index->segments.list.count;
-    for (uint64_t left = total; all.list.count;) {
+    while (all.list.count) {
         struct work work = {"counting instructions", all.list.count, run_round, &all};
-        TRY(progress_report(&loading->progress, work.stage, total - left, total));
+        TRY(progress_report(&loading->progress, work.stage, all.done,
+                            loading->index->segments.list.count));
         TRY(workers_run(&work, loading->jobs, &(struct progress){0}));
-        TRY(end_round(&all, source, &left));
+        TRY(end_round(&all, source));
+        TRY(admit_threads(loading, &all));
     }
     return NULL;
 }

@@ -1,17 +1,6 @@
 /// Joins the segments of all streams into one sequence of items for each thread.
 #include "pt/index.h"
 
-/// By thread, whether any segment gives it an item. The caller frees it. NULL if memory ran out.
-static bool *threads_with_items(const struct loading *loading) {
-    const struct segments *all = &loading->index->segments;
-    bool *has_items = array_new(loading->trace->threads.count, sizeof *has_items);
-    for (size_t i = 0; has_items && i < all->list.count; i++) {
-        if (all->list.items[i].thread != NO_ID && all->list.items[i].items)
-            has_items[all->list.items[i].thread] = true;
-    }
-    return has_items;
-}
-
 static struct weft_error *add_thread(struct pt_index *index, struct series *indexes,
                                      uint32_t thread) {
     if (series_id(indexes, thread) == NO_ID)
@@ -20,32 +9,32 @@ static struct weft_error *add_thread(struct pt_index *index, struct series *inde
     return NULL;
 }
 
-/// The listed threads, and then the others that have items, as the model orders them.
+/// The listed threads, and then the others that have segments, as the model orders them.
 static struct weft_error *list_threads(const struct loading *loading, struct series *indexes) {
     const struct weft_trace *trace = loading->trace;
     struct pt_index *index = loading->index;
     for (size_t i = 0; i < trace->pt.threads.count; i++)
         TRY(add_thread(index, indexes, trace->pt.threads.items[i]));
-    AUTO_FREE bool *has_items = threads_with_items(loading);
-    TRY_ALLOC(has_items);
+    AUTO_FREE bool *has_segments = array_new(trace->threads.count, sizeof *has_segments);
+    TRY_ALLOC(has_segments);
+    for (size_t i = 0; i < index->segments.list.count; i++)
+        has_segments[index->segments.list.items[i].thread] = true;
     for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
-        if (has_items[thread])
+        if (has_segments[thread])
             TRY(add_thread(index, indexes, thread));
     }
     return NULL;
 }
 
-static void drop_segments(struct segments *all, bool (*is_kept)(const struct segment *segment)) {
+/// Drops the segments that give no thread an item.
+static void drop_empty_segments(struct segments *all) {
     size_t kept = 0;
     for (size_t i = 0; i < all->list.count; i++) {
-        if (is_kept(&all->list.items[i]) && kept++ != i)
-            all->list.items[kept - 1] = all->list.items[i];
+        const struct segment *segment = &all->list.items[i];
+        if (segment->thread != NO_ID && (segment->items || segment->changes_cpu) && kept++ != i)
+            all->list.items[kept - 1] = *segment;
     }
     all->list.count = kept;
-}
-
-static bool gives_items(const struct segment *segment) {
-    return segment->thread != NO_ID && (segment->items || segment->changes_cpu);
 }
 
 /// A thread changes its CPU even where it runs nothing that is traced, so each of its turns gets
@@ -198,14 +187,14 @@ static void set_anchors(const struct weft_trace *trace, struct segments *all) {
 struct weft_error *build_timelines(struct loading *loading) {
     struct segments *all = &loading->index->segments;
     AUTO(series_free) struct series indexes = {0}; // By the model's thread.
-    drop_segments(all, gives_items);
+    drop_empty_segments(all);
     TRY(list_threads(loading, &indexes));
     TRY(count_blocks(loading, &indexes));
     TRY(add_turns(loading, &indexes));
     if (!is_sorted(all))
         vec_sort(&all->list, compare_segments);
     mark_cpu_changes(all);
-    drop_segments(all, gives_items);
+    drop_empty_segments(all);
     number_items(loading->index, &indexes);
     set_anchors(loading->trace, all);
     return NULL;

@@ -36,6 +36,19 @@ TEST(a_bundle_is_its_description_its_folder_or_an_archive) {
     assert_string_equal(items_of(open_trace(scratch_path("bundle.tar")), 1), "0 (hw)");
 }
 
+TEST(more_threads_than_are_profiled_at_once_are_all_counted) {
+    AUTO(strbuf_free) struct strbuf threads = {0};
+    for (int tid = 1; tid <= 600; tid++) {
+        strbuf_separate(&threads, ", ");
+        strbuf_printf(&threads, "{'tid': %d, 'iptTrace': 'stream'}", tid);
+    }
+    AUTO(strbuf_free) struct strbuf text = {0};
+    strbuf_printf(&text, HEAD PROCESS("%s", CODE), strbuf_text(&threads));
+    const struct weft_trace *trace = open_trace(described(strbuf_text(&text)));
+    assert_string_equal(items_of(trace, 600), "0 (hw)");
+    assert_rows(trace, "report", "traced_instructions_self", "600");
+}
+
 TEST(numbers_may_be_strings_and_above_63_bits) {
     static const char *const texts[] = {
         HEAD CPUS CLOCK("18446744073709551000") PROCESS("", CODE),
@@ -138,6 +151,7 @@ TEST(cut_switch_records_keep_the_whole_ones) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bundle_is_its_description_its_folder_or_an_archive),
+        cmocka_unit_test(more_threads_than_are_profiled_at_once_are_all_counted),
         cmocka_unit_test(numbers_may_be_strings_and_above_63_bits),
         cmocka_unit_test(threads_that_only_the_switches_show_are_appended),
         cmocka_unit_test(each_cpu_pairs_its_own_switches_even_if_they_overlap),

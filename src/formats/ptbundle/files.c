@@ -22,9 +22,10 @@ static struct weft_error *count_file(struct bundle_reader *r, uint64_t place, ui
                                      uint64_t size) {
     size_t known = r->loaded.count;
     TRY_ALLOC(map_intern(&r->loaded, place, (uint32_t)hash_pair(device, size)) != NO_ID);
-    *(r->loaded.count > known ? &r->stored : &r->repeated) += size;
-    if (!r->archive)
-        builder_set_stored_size(r->builder, r->stored);
+    if (r->loaded.count == known)
+        r->repeated += size;
+    else if (!r->archive)
+        builder_add_stored_size(r->builder, size);
     if (r->repeated >> 20 < MOST_REPEATED_MIB)
         return NULL;
     struct error_context context = {.file = r->path, .remedy = "name each file once"};
@@ -64,7 +65,6 @@ struct weft_error *bundle_load(struct bundle_reader *r, const char *name, uint8_
         return error_system(errno, path, action);
     TRY(count_file(r, status.st_ino, status.st_dev, length));
     TRY_ALLOC(length < SIZE_MAX && (*data = prefer_huge_pages(malloc((size_t)length + 1))));
-    builder_add_stored_size(r->builder, length);
     int64_t got = file_read_at(fd, 0, *data, (size_t)length);
     *size = (size_t)MAX(got, 0);
     return got < 0 ? error_system(errno, path, action) : NULL;
@@ -74,16 +74,18 @@ struct weft_error *bundle_find_copy(struct bundle_reader *r, const char *name,
                                     struct module_copy *ret) {
     *ret = (struct module_copy){0};
     TRY_ALLOC(ret->path = full_path(r, name));
-    for (size_t i = 0; r->archive && i < r->trace->code.modules.count; i++) {
-        const struct module_copy *known = &r->trace->code.modules.items[i]->identity.copy;
-        if (known->path == ret->path)
-            *ret = *known;
-    }
-    if (!r->archive || ret->bytes)
+    if (!r->archive)
         return NULL;
+    uint32_t id = map_intern(&r->copy_ids, (uintptr_t)ret->path, 0);
+    TRY_ALLOC(id != NO_ID);
+    if (id < r->copies.count) {
+        *ret = r->copies.items[id];
+        return NULL;
+    }
     AUTO_FREE uint8_t *data = NULL;
     TRY(load_member(r, name, &data, &ret->size));
     if (data)
         TRY_ALLOC(ret->bytes = arena_copy(&r->trace->arena, (const char *)data, ret->size));
+    TRY_ALLOC(vec_push(&r->copies, *ret));
     return NULL;
 }

@@ -78,6 +78,7 @@ static struct weft_error *add_threads(struct bundle_reader *r, struct map *membe
 static struct weft_error *add_modules(struct bundle_reader *r, const struct map *members) {
     for (size_t i = 0; i < r->description.modules.count; i++) {
         const struct bundle_module *module = &r->description.modules.items[i];
+        TRY(builder_progress(r->builder, i, r->description.modules.count));
         uint32_t thread = map_get(members, module->pid, 0);
         if (thread == NO_ID)
             continue;
@@ -112,6 +113,8 @@ static struct weft_error *describe(struct bundle_reader *r) {
 static void reader_free(struct bundle_reader *r) {
     description_free(&r->description);
     map_free(&r->loaded);
+    vec_free(&r->copies);
+    map_free(&r->copy_ids);
 }
 
 static struct weft_error *read_bundle(const struct input *input, struct builder *builder) {

@@ -45,8 +45,10 @@ struct bundle_reader {
     const struct input *archive; ///< The folder of the description, if that is in an archive.
     const char *path;            ///< Of the description.
     struct description description;
-    struct map loaded;         ///< The files that have been read.
-    uint64_t stored, repeated; ///< Their bytes, when read for the first time and when read again.
+    struct map loaded;              ///< The files that have been read.
+    uint64_t repeated;              ///< The bytes of those that were read again.
+    VEC(struct module_copy) copies; ///< From the archive.
+    struct map copy_ids;            ///< By path.
 };
 
 // description.c

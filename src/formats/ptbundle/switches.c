@@ -7,6 +7,7 @@ enum {
     TYPE_SWITCH = 15,
     MISC_OUT = 0x2000,
     MISC_PREEMPTED = 0x4000,
+    SWITCHES_PER_REPORT = 1 << 16,
 };
 
 struct switch_record {
@@ -130,7 +131,10 @@ struct weft_error *bundle_read_switches(struct bundle_reader *r) {
     TRY(append_threads(description, &all));
     vec_sort(&all.list, compare_switches);
     builder_expect_switches(r->builder);
-    for (size_t i = 0; i < all.list.count; i++)
+    for (size_t i = 0; i < all.list.count; i++) {
+        if (i % SWITCHES_PER_REPORT == 0)
+            TRY(builder_progress(r->builder, i, all.list.count));
         report(r->builder, &all.list.items[i], all.knows_preemption);
+    }
     return NULL;
 }
