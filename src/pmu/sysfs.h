@@ -33,7 +33,7 @@ const struct pmu *sysfs_find_pmu(const struct sysfs *sysfs, const char *name);
 
 /// The start of a small file, without its last newline. Empty if it cannot be read.
 struct sysfs_line {
-    char text[1024];
+    char text[4096]; ///< A page, which is the most that sysfs gives.
 };
 
 PRINTF_LIKE(1, 2) struct sysfs_line sysfs_read(const char *format, ...);

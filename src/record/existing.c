@@ -42,12 +42,12 @@ static void add_kernel_module(struct stream *stream, char *line) {
     const char *address = strstr(line, " 0x");
     map.start = address ? strtoull(address, NULL, 16) : 0;
 
-    char folder[128];
+    char notes[160];
     char path[128];
-    snprintf(folder, sizeof folder, "/sys/module/%.100s", name);
+    snprintf(notes, sizeof notes, "/sys/module/%.100s/notes/.note.gnu.build-id", name);
     snprintf(path, sizeof path, "[%.100s]", name);
     if (map.start)
-        add_mapping(stream, PERF_RECORD_MISC_KERNEL, map, path, identity_of_kernel(folder));
+        add_mapping(stream, PERF_RECORD_MISC_KERNEL, map, path, build_id_of_notes_file(notes));
 }
 
 void existing_add_kernel(struct stream *stream) {
@@ -55,7 +55,7 @@ void existing_add_kernel(struct stream *stream) {
     struct mapping_record map = {
         .pid = NO_ID, .start = start, .size = start ? UINT64_MAX - start : 0, .file_offset = start};
     add_mapping(stream, PERF_RECORD_MISC_KERNEL, map, KERNEL_PATH KERNEL_ANCHOR,
-                identity_of_kernel("/sys/kernel"));
+                build_id_of_notes_file(RUNNING_KERNEL_NOTES));
 
     AUTO_FREE char *modules = sysfs_read_whole("/proc/modules");
     for (char *rest = modules, *line; (line = strsep(&rest, "\n"));)

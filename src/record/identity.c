@@ -1,27 +1,16 @@
 #include "record/identity.h"
 
 #include "base/file.h"
-#include "base/strbuf.h"
+#include "symbols/elf_file.h"
 
 #include <elf.h>
 #include <link.h>
-#include <sys/auxv.h>
+#include <stdio.h>
 
 enum {
-    LARGEST_NOTES = 4096,
     MOST_SEGMENTS = 256,
     ANCHOR_WITHIN_LINES = 5000, ///< Reading all of kallsyms takes a tenth of a second.
 };
-
-static struct build_id from_notes(const void *notes, size_t size) {
-    return build_id_from_notes(cursor_over(notes, size, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__));
-}
-
-static struct build_id from_notes_at(int fd, uint64_t offset, uint64_t size) {
-    uint8_t notes[LARGEST_NOTES];
-    int64_t got = file_read_at(fd, offset, notes, MIN(size, sizeof notes));
-    return from_notes(notes, got > 0 ? (size_t)got : 0);
-}
 
 /// The fields of both word sizes, since a 64-bit machine also runs 32-bit programs.
 union file_header {
@@ -48,33 +37,20 @@ struct build_id identity_of_file(int fd) {
         uint64_t offset = FIELD(header, e_phoff) + (uint64_t)(i * FIELD(header, e_phentsize));
         if (file_read_at(fd, offset, &segment, sizeof segment) > 0 &&
             FIELD(segment, p_type) == PT_NOTE)
-            id = from_notes_at(fd, FIELD(segment, p_offset), FIELD(segment, p_filesz));
+            id = build_id_read_notes(fd, FIELD(segment, p_offset), FIELD(segment, p_filesz));
     }
     return id;
 }
 
-struct build_id identity_of_kernel(const char *folder) {
-    AUTO(strbuf_free) struct strbuf path = {0};
-    strbuf_printf(&path, "%s/notes%s", folder,
-                  starts_with(folder, "/sys/module") ? "/.note.gnu.build-id" : "");
-    uint64_t size = 0;
-    AUTO(fd_cleanup) int fd = file_open_regular(strbuf_text(&path), &size);
-    return fd < 0 ? (struct build_id){0} : from_notes_at(fd, 0, LARGEST_NOTES);
-}
-
 struct vdso identity_of_vdso(void) {
-    uintptr_t address = getauxval(AT_SYSINFO_EHDR);
-    const ElfW(Ehdr) *header = NULL;
-    memcpy(&header, &address, sizeof address);
-    if (!header)
-        return (struct vdso){0};
-    // The section headers come last.
-    const char *start = (const char *)header;
-    struct vdso vdso = {.image = {start, header->e_shoff + header->e_shnum * header->e_shentsize}};
-    const ElfW(Phdr) *segments = (const void *)(start + header->e_phoff);
-    for (size_t i = 0; i < header->e_phnum && !vdso.build_id.size; i++) {
-        if (segments[i].p_type == PT_NOTE)
-            vdso.build_id = from_notes(start + segments[i].p_offset, segments[i].p_filesz);
+    struct vdso vdso = {.image = own_vdso_image()};
+    const char *start = vdso.image.data;
+    const ElfW(Ehdr) *header = (const void *)start;
+    for (size_t i = 0; vdso.image.length && i < header->e_phnum && !vdso.build_id.size; i++) {
+        const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(start + header->e_phoff) + i;
+        if (segment->p_type == PT_NOTE)
+            vdso.build_id = build_id_from_notes(
+                cursor_over(start + segment->p_offset, segment->p_filesz, HOST_IS_BIG_ENDIAN));
     }
     return vdso;
 }

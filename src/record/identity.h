@@ -10,9 +10,6 @@
 /// None unless it is an ELF file that has one. Only the headers and notes are read.
 struct build_id identity_of_file(int fd);
 
-/// `folder` is "/sys/kernel", or a module's in "/sys/module".
-struct build_id identity_of_kernel(const char *folder);
-
 struct vdso {
     struct text image;
     struct build_id build_id;

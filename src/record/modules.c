@@ -134,7 +134,8 @@ static void add_entry(struct strbuf *feature, uint16_t mode, const char *path, s
 struct weft_error *modules_list_sampled(struct modules *modules, bool take_all,
                                         struct strbuf *feature) {
     TRY(mark_sampled(modules));
-    add_entry(feature, PERF_RECORD_MISC_KERNEL, KERNEL_PATH, identity_of_kernel("/sys/kernel"));
+    add_entry(feature, PERF_RECORD_MISC_KERNEL, KERNEL_PATH,
+              build_id_of_notes_file(RUNNING_KERNEL_NOTES));
     add_entry(feature, PERF_RECORD_MISC_USER, VDSO_PATH, identity_of_vdso().build_id);
     for (size_t i = 0; i < modules->files.count; i++) {
         struct mapped_file *file = &modules->files.items[i];
@@ -164,8 +165,8 @@ struct weft_error *modules_cache_sampled(const struct modules *modules) {
     AUTO(fd_cleanup) int symbols = file_open_regular("/proc/kallsyms", &size);
     if (symbols < 0 || !modules->has_kernel_samples || !identity_kernel_address())
         return NULL;
-    return cache_add(&(struct cache_entry){KERNEL_PATH, identity_of_kernel("/sys/kernel"),
-                                           "kallsyms", .fd = symbols});
+    return cache_add(&(struct cache_entry){
+        KERNEL_PATH, build_id_of_notes_file(RUNNING_KERNEL_NOTES), "kallsyms", .fd = symbols});
 }
 
 void modules_free(struct modules *modules) {

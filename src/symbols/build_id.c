@@ -1,5 +1,7 @@
 #include "symbols/build_id.h"
 
+#include "base/file.h"
+
 #include <elf.h>
 
 static bool is_zero_from(const struct build_id *id, size_t start) {
@@ -58,4 +60,16 @@ struct build_id build_id_from_notes(struct cursor notes) {
         cursor_skip(&notes, padding_after(size));
     }
     return (struct build_id){0};
+}
+
+struct build_id build_id_read_notes(int fd, uint64_t offset, uint64_t size) {
+    uint8_t notes[4096];
+    int64_t got = file_read_at(fd, offset, notes, MIN(size, sizeof notes));
+    return build_id_from_notes(cursor_over(notes, (size_t)MAX(got, 0), HOST_IS_BIG_ENDIAN));
+}
+
+struct build_id build_id_of_notes_file(const char *path) {
+    uint64_t claimed = 0; // sysfs does not know the size.
+    AUTO(fd_cleanup) int fd = file_open_regular(path, &claimed);
+    return fd < 0 ? (struct build_id){0} : build_id_read_notes(fd, 0, UNKNOWN);
 }

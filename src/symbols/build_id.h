@@ -21,3 +21,11 @@ struct build_id_text build_id_text(const struct build_id *id);
 
 /// The id in a run of ELF notes, or none.
 struct build_id build_id_from_notes(struct cursor notes);
+
+/// The same for notes in a file of this machine, of which the first page is read.
+struct build_id build_id_read_notes(int fd, uint64_t offset, uint64_t size);
+
+/// The same for a file that holds nothing else, such as RUNNING_KERNEL_NOTES.
+struct build_id build_id_of_notes_file(const char *path);
+
+#define RUNNING_KERNEL_NOTES "/sys/kernel/notes"

@@ -52,9 +52,13 @@ static struct weft_error *join(const struct split_source *source, Dwarf_Die *ske
 static uint32_t take_row(struct cursor *index, uint32_t slots, uint64_t id) {
     struct cursor ids = cursor_take_array(index, slots, 8);
     struct cursor rows = cursor_take_array(index, slots, 4);
-    while (cursor_left(&rows)) {
-        uint32_t row = cursor_u32(&rows);
-        if (cursor_u64(&ids) == id && row)
+    uint32_t step = (uint32_t)(id >> 32) | 1; // As DWARF prescribes. `slots` is a power of two.
+    for (uint32_t i = 0; i < slots; i++) {
+        uint64_t slot = ((uint32_t)id + i * step) & (slots - 1);
+        struct cursor found_id = cursor_from(ids, slot * 8);
+        struct cursor found_row = cursor_from(rows, slot * 4);
+        uint32_t row = cursor_u32(&found_row);
+        if (!row || cursor_u64(&found_id) == id)
             return row;
     }
     return 0;

@@ -16,6 +16,8 @@ struct elf_module {
     // Each is read when it is first needed.
     struct symbol_table functions, stubs, variables;
     bool has_functions, has_stubs, has_variables;
+    struct map cold_parts; ///< (hash of NAME, group or 0) to the index of the function NAME.cold.
+    bool has_cold_parts;
     struct elf_file *mini_debug;
     struct dwarf_places *dwarf;
     bool sought_dwarf;
@@ -85,7 +87,7 @@ static struct weft_error *read_functions(struct module_symbols *module) {
     if (elf->has_functions)
         return NULL;
     symbol_table_free(&elf->functions);
-    if (elf->debug && elf_has_symtab(elf->debug)) {
+    if (elf_has_symtab(elf->debug)) {
         TRY(read_symbols_of(module, elf->debug));
     } else if (has_mini_debug(elf->main)) {
         if (!elf->mini_debug)
@@ -181,27 +183,42 @@ static struct weft_error *find_places(struct module_symbols *module, const struc
     return query->lines && elf->dwarf ? dwarf_places_find(elf->dwarf, address, ret) : NULL;
 }
 
-/// The symbol "NAME.cold" for `body`, or NULL.
-static const struct symbol *cold_part(const struct symbol_table *table, const struct symbol *body) {
-    size_t length = strlen(body->name);
-    for (size_t i = 0; i < table->symbols.count; i++) {
-        const struct symbol *symbol = &table->symbols.items[i];
-        if ((!body->group || body->group == symbol->group) &&
-            strncmp(symbol->name, body->name, length) == 0 &&
-            starts_with(symbol->name + length, ".cold"))
-            return symbol;
+static uint64_t hash_name(const struct elf_module *elf, const char *name, size_t length) {
+    return hash_bytes(hash_seed(elf), name, length);
+}
+
+/// Backwards, so that the first of several holds.
+static struct weft_error *index_cold_parts(struct elf_module *elf) {
+    for (size_t i = elf->functions.symbols.count; i-- > 0;) {
+        const struct symbol *symbol = &elf->functions.symbols.items[i];
+        const char *suffix = strstr(symbol->name, ".cold");
+        if (!suffix)
+            continue;
+        uint64_t key = hash_name(elf, symbol->name, (size_t)(suffix - symbol->name));
+        TRY_ALLOC(map_put(&elf->cold_parts, key, symbol->group, (uint32_t)i) &&
+                  map_put(&elf->cold_parts, key, 0, (uint32_t)i));
     }
+    elf->has_cold_parts = true;
     return NULL;
+}
+
+/// The symbol "NAME.cold" for `body`, or NULL. That of a local function is in its source file.
+static const struct symbol *cold_part(const struct elf_module *elf, const struct symbol *body) {
+    uint64_t key = hash_name(elf, body->name, strlen(body->name));
+    uint32_t index = map_get(&elf->cold_parts, key, body->group);
+    return index == NO_ID ? NULL : &elf->functions.symbols.items[index];
 }
 
 static struct weft_error *find_extent(struct module_symbols *module, uint64_t offset,
                                       struct code_extent *ret) {
-    const struct elf_module *elf = module->data;
+    struct elf_module *elf = module->data;
     uint64_t address = elf_module_address(module, offset);
     const struct symbol *body = NULL;
     if (address != UNKNOWN)
         TRY(find_symbol(module, address, &body));
-    const struct symbol *const parts[] = {body, body ? cold_part(&elf->functions, body) : NULL};
+    if (body && !elf->has_cold_parts)
+        TRY(index_cold_parts(elf));
+    const struct symbol *const parts[] = {body, body ? cold_part(elf, body) : NULL};
     for (size_t i = 0; i < COUNT_OF(parts) && parts[i]; i++) {
         uint64_t start = elf_module_offset(module, parts[i]->start);
         if (start != UNKNOWN)
@@ -222,6 +239,7 @@ static void destroy(void *data) {
     symbol_table_free(&elf->functions);
     symbol_table_free(&elf->stubs);
     symbol_table_free(&elf->variables);
+    map_free(&elf->cold_parts);
     elf_file_close(elf->mini_debug);
     elf_file_close(elf->debug);
     elf_file_close(elf->main);

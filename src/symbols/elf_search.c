@@ -5,8 +5,6 @@
 #include "symbols/symbol_server.h"
 
 #include <errno.h>
-#include <link.h>
-#include <sys/auxv.h>
 #include <zlib.h>
 
 static const char supply_traced_file[] =
@@ -121,12 +119,17 @@ static struct weft_error *try_binary(struct module_symbols *module,
     return NULL;
 }
 
+static struct weft_error *open_copy(const void *bytes, size_t size, const char *name,
+                                    struct elf_file **ret) {
+    void *image = array_new(size, 1);
+    TRY_ALLOC(image);
+    return elf_file_adopt(memcpy(image, bytes, size), size, name, ret);
+}
+
 static struct weft_error *try_archived_copy(struct module_symbols *module, struct elf_file **ret) {
     const struct module_copy *copy = &module->identity->copy;
-    void *image = array_new(copy->size, 1);
-    TRY_ALLOC(image);
     AUTO(elf_file_cleanup) struct elf_file *file = NULL;
-    TRY(elf_file_adopt(memcpy(image, copy->bytes, copy->size), copy->size, copy->path, &file));
+    TRY(open_copy(copy->bytes, copy->size, copy->path, &file));
     bool accepted = false;
     if (file)
         TRY(judge(module, file, CLAIM_USER, &accepted));
@@ -135,18 +138,10 @@ static struct weft_error *try_archived_copy(struct module_symbols *module, struc
     return NULL;
 }
 
-/// The kernel maps the same vdso into every process of one word size, and so into this one.
 static struct weft_error *try_own_vdso(const struct module_symbols *module, struct elf_file **ret) {
-    const ElfW(Ehdr) *header = NULL;
-    uintptr_t address = getauxval(AT_SYSINFO_EHDR);
-    memcpy(&header, &address, sizeof address);
-    if (!header)
-        return NULL;
-    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    void *image = array_new(size, 1);
-    TRY_ALLOC(image);
+    struct text image = own_vdso_image();
     AUTO(elf_file_cleanup) struct elf_file *file = NULL;
-    TRY(elf_file_adopt(memcpy(image, header, size), size, "[vdso]", &file));
+    TRY(open_copy(image.data, image.length, "[vdso]", &file));
     if (!file)
         return NULL;
     if (module->build_id.size

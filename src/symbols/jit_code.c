@@ -4,7 +4,7 @@
 #include "symbols/lines.h"
 
 #include <ctype.h>
-#include <sys/mman.h>
+#include <errno.h>
 
 /// A line is "START SIZE NAME".
 static struct weft_error *parse_map_line(void *context, struct text line) {
@@ -151,15 +151,13 @@ static struct weft_error *read_records(struct dump_reader *reader, struct cursor
 }
 
 struct weft_error *jit_read_dump(int fd, uint64_t size, struct jit_code *code) {
-    void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (mapping == MAP_FAILED) {
+    if (!mapped_file_open(&code->dump, fd, 0, size)) {
+        TRY_ALLOC(errno != ENOMEM);
         code->corrupt = true;
         return NULL;
     }
-    code->mapping = mapping;
-    code->mapping_size = size;
     struct dump_reader reader = {.code = code};
-    struct weft_error *error = read_records(&reader, cursor_over(mapping, size, false));
+    struct weft_error *error = read_records(&reader, code->dump.bytes);
     map_free(&reader.by_index);
     return error;
 }
@@ -168,7 +166,6 @@ void jit_code_free(struct jit_code *code) {
     vec_free(&code->functions);
     vec_free(&code->lines);
     arena_free(&code->names);
-    if (code->mapping)
-        munmap(code->mapping, code->mapping_size);
+    mapped_file_close(&code->dump);
     *code = (struct jit_code){0};
 }

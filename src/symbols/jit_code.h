@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/cursor.h"
+#include "symbols/mapped_file.h"
 #include "symbols/symbols.h"
 
 struct jit_function {
@@ -28,8 +29,7 @@ struct jit_code {
     bool corrupt;     ///< Reading stopped early.
 
     struct arena names;
-    void *mapping;
-    size_t mapping_size;
+    struct mapped_file dump;
 };
 
 MUST_CHECK struct weft_error *jit_read_map(int fd, struct jit_code *code);

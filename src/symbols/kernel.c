@@ -1,6 +1,5 @@
 #include "symbols/kernel.h"
 
-#include "base/file.h"
 #include "symbols/build_id.h"
 #include "symbols/candidates.h"
 #include "symbols/elf_module.h"
@@ -13,7 +12,6 @@ static const char supply_list[] = "copy /proc/kallsyms as root on the traced mac
 
 /// One module's view of a list.
 struct kernel_view {
-    struct symbol_cache *own_cache; ///< If the search has none.
     const struct kallsyms *list;
     uint64_t slide; ///< The trace's addresses less the list's, which may be from another boot.
     size_t group;
@@ -43,19 +41,8 @@ static struct weft_error *find_extent(struct module_symbols *module, uint64_t of
     return NULL;
 }
 
-static void destroy(void *data) {
-    struct kernel_view *view = data;
-    if (view)
-        symbol_cache_destroy(view->own_cache);
-    free(view);
-}
-
-static void view_cleanup(struct kernel_view **view) {
-    destroy(*view);
-}
-
 static const struct symbol_backend kernel_backend = {
-    .find = find_places, .extent = find_extent, .destroy = destroy};
+    .find = find_places, .extent = find_extent, .destroy = free};
 
 static const struct module_identity *kernel_of(const struct module_symbols *module) {
     static const struct module_identity unknown = {.kind = MODULE_KERNEL};
@@ -122,8 +109,7 @@ static struct weft_error *try_list(struct module_symbols *module, const char *pa
     if (!path || module->backend)
         return NULL;
     const struct kallsyms *list = NULL;
-    TRY(kallsyms_get(module->search->cache ? module->search->cache : (*view)->own_cache, path,
-                     &list));
+    TRY(kallsyms_get(module->search->cache, path, &list));
     if (!list->table.symbols.count)
         return origin == LIST_GIVEN || list->hidden ? report_useless(module, list) : NULL;
 
@@ -145,16 +131,6 @@ static struct weft_error *try_list(struct module_symbols *module, const char *pa
     return NULL;
 }
 
-static bool notes_hold_id(const char *path, const struct build_id *id) {
-    uint8_t notes[4096];
-    uint64_t claimed = 0;
-    AUTO(fd_cleanup) int fd = file_open_regular(path, &claimed);
-    int64_t size = fd < 0 ? 0 : file_read_at(fd, 0, notes, sizeof notes);
-    struct build_id found =
-        build_id_from_notes(cursor_over(notes, size > 0 ? (size_t)size : 0, HOST_IS_BIG_ENDIAN));
-    return build_id_matches(id, &found);
-}
-
 static struct weft_error *try_lists_of_this_machine(struct module_symbols *module,
                                                     struct kernel_view **view) {
     const struct build_id *id = &kernel_of(module)->build_id;
@@ -169,9 +145,12 @@ static struct weft_error *try_lists_of_this_machine(struct module_symbols *modul
     TRY_ALLOC(!stored.failed);
     for (size_t i = 0; i < stored.list.count; i++)
         TRY(try_list(module, stored.list.items[i].path, LIST_SAME_BUILD, view));
-    if (!module->backend && notes_hold_id("/sys/kernel/notes", id))
-        TRY(try_list(module, "/proc/kallsyms", LIST_SAME_BUILD, view));
-    return NULL;
+    if (module->backend)
+        return NULL;
+    struct build_id running = build_id_of_notes_file(RUNNING_KERNEL_NOTES);
+    return build_id_matches(id, &running)
+               ? try_list(module, "/proc/kallsyms", LIST_SAME_BUILD, view)
+               : NULL;
 }
 
 static struct weft_error *report_missing(struct module_symbols *module) {
@@ -194,10 +173,8 @@ static struct weft_error *report_missing(struct module_symbols *module) {
 
 struct weft_error *kernel_open(struct module_symbols *module) {
     const struct symbol_search *search = module->search;
-    AUTO(view_cleanup) struct kernel_view *view = calloc(1, sizeof *view);
+    AUTO_FREE struct kernel_view *view = calloc(1, sizeof *view);
     TRY_ALLOC(view);
-    if (!search->cache)
-        TRY(symbol_cache_create(&view->own_cache));
 
     TRY(try_list(module, search->kallsyms, LIST_GIVEN, &view));
     if (module->problem) // The user's own list is of no use, which no other should cover up.

@@ -21,6 +21,7 @@ library_sources += files(
   'kallsyms.c',
   'kernel.c',
   'lines.c',
+  'mapped_file.c',
   'mini_debug.c',
   'module.c',
   'range_index.c',

@@ -88,7 +88,8 @@ MUST_CHECK struct weft_error *symbol_cache_create(struct symbol_cache **ret);
 /// Accepts NULL.
 void symbol_cache_destroy(struct symbol_cache *cache);
 
-/// Where to look for files, and what is known of the traced machine. Any field may be zero.
+/// Where to look for files, and what is known of the traced machine. Any field but `cache` may be
+/// zero.
 struct symbol_search {
     const char *sysroot;
     const char *const *dirs;      ///< Ends with NULL.
@@ -105,7 +106,7 @@ struct symbol_search {
     /// The traced kernel. Kernel modules need it to tell which list of symbols is theirs.
     const struct module_identity *kernel;
 
-    struct symbol_cache *cache; ///< Without one, each kernel module parses the list again.
+    struct symbol_cache *cache; ///< The kernel and its modules cannot be opened without one.
 };
 
 /// A place in the source. Its strings live as long as the module.

@@ -54,15 +54,24 @@ static void close_module(struct module_symbols **module) {
     symbols_close(*module);
 }
 
+static void destroy_cache(struct symbol_cache **cache) {
+    symbol_cache_destroy(*cache);
+}
+
 static struct weft_error *examine(const struct fuzz_job *job, const struct subject *subject,
                                   struct cursor bytes) {
     const uint64_t places = 16;
+    AUTO(destroy_cache) struct symbol_cache *cache = NULL;
+    TRY(symbol_cache_create(&cache));
     struct fuzz_path folder = fuzz_path("module");
     struct fuzz_path path = fuzz_path("module/%s", subject->file);
     fuzz_write(path.text, bytes);
     const char *const dirs[] = {folder.text, NULL};
-    struct symbol_search search = {
-        .dirs = dirs, .trace_dir = folder.text, .kallsyms = path.text, .host = "elsewhere"};
+    struct symbol_search search = {.dirs = dirs,
+                                   .trace_dir = folder.text,
+                                   .kallsyms = path.text,
+                                   .host = "elsewhere",
+                                   .cache = cache};
     AUTO(close_module) struct module_symbols *module = NULL;
     struct weft_error *error = symbols_open(&subject->identity, &search, &module);
     uint64_t size = subject->code.end - subject->code.start;

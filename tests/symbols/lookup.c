@@ -16,6 +16,7 @@ static void close_all(void) {
         AUTO_FREE struct opened *opened = all_opened;
         all_opened = opened->next;
         symbols_close(opened->module);
+        symbol_cache_destroy(opened->search.cache);
     }
 }
 
@@ -52,6 +53,7 @@ struct module_symbols *open_module(struct module_identity identity, struct symbo
         abort();
     *opened = (struct opened){.next = all_opened, .identity = identity, .search = search};
     all_opened = opened;
+    assert_ok(symbol_cache_create(&opened->search.cache));
     assert_ok(symbols_open(&opened->identity, &opened->search, &opened->module));
     return opened->module;
 }

@@ -2,7 +2,6 @@ library_sources += files(
   'cxx_names.c',
   'cxx_parser.c',
   'cxx_types.c',
-  'mapped_file.c',
   'msf.c',
   'omap.c',
   'paths.c',

@@ -2,8 +2,8 @@
 /// are reported as the module's problem.
 #pragma once
 
+#include "symbols/mapped_file.h"
 #include "symbols/module.h"
-#include "symbols/windows/mapped_file.h"
 #include "symbols/windows/pdb.h"
 
 struct found_file {

@@ -1,4 +1,4 @@
-#include "symbols/windows/mapped_file.h"
+#include "symbols/mapped_file.h"
 
 #include <errno.h>
 #include <sys/mman.h>
