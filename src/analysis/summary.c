@@ -2,8 +2,8 @@
 #include "analysis/analysis.h"
 #include "analysis/sections.h"
 #include "analysis/trust.h"
-#include "base/strbuf.h"
 #include "pt/pt.h"
+#include "table/escape.h"
 
 enum {
     THREAD_ROWS = 6,
@@ -59,21 +59,6 @@ static struct weft_error *add_tables(struct summary *summary) {
     return sections_finish(&sections);
 }
 
-/// Appends a word so that a shell takes it as it is.
-static void add_quoted(struct strbuf *line, const char *word) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:@+-";
-    bool quote = word[strspn(word, plain)] != '\0';
-    strbuf_add(line, quote ? " '" : " ");
-    for (; *word; word++) {
-        if (*word == '\'')
-            strbuf_add(line, "'\\''");
-        else
-            strbuf_add_char(line, *word);
-    }
-    strbuf_add(line, quote ? "'" : "");
-}
-
 /// `operand` is quoted, and may be NULL; `flags` is not.
 static struct weft_error *suggest(const struct summary *summary, const char *command,
                                   const char *operand, const char *flags, const char *purpose) {
@@ -83,10 +68,14 @@ static struct weft_error *suggest(const struct summary *summary, const char *com
     AUTO(strbuf_free) struct strbuf line = {0};
     strbuf_printf(&line, "weft %s", command);
     const char *path = summary->trace->path;
-    if (strcmp(path, "perf.data") != 0)
-        add_quoted(&line, strcmp(path, "standard input") == 0 ? "-" : path);
-    if (operand)
-        add_quoted(&line, operand);
+    if (strcmp(path, "perf.data") != 0) {
+        strbuf_add(&line, *path == '-' ? " ./" : " ");
+        escape_shell(&line, strcmp(path, "standard input") == 0 ? "-" : path);
+    }
+    if (operand) {
+        strbuf_add_char(&line, ' ');
+        escape_shell(&line, operand);
+    }
     strbuf_printf(&line, "%s%s", *flags ? " " : "", flags);
     if (summary->options->target && !starts_with(flags, "--tid"))
         strbuf_add(&line, " --target");

@@ -4,22 +4,15 @@
 
 #include <stdio.h>
 
-/// Lengthens the string by `size` bytes and returns where they start, or NULL.
-static char *extend(struct strbuf *buf, size_t size) {
-    bool fits = size < buf->capacity - buf->length;
-    if (!fits &&
-        (size > SIZE_MAX / 2 || !vec_grow(&buf->data, &buf->capacity, buf->length + size + 1, 1))) {
-        buf->failed = true;
-        return NULL;
-    }
-    char *start = buf->data + buf->length;
-    buf->length += size;
-    buf->data[buf->length] = '\0';
-    return start;
+bool strbuf_grow(struct strbuf *buf, size_t size) {
+    bool grown =
+        size <= SIZE_MAX / 2 && vec_grow(&buf->data, &buf->capacity, buf->length + size + 1, 1);
+    buf->failed |= !grown;
+    return grown;
 }
 
 void strbuf_add_bytes(struct strbuf *buf, const void *bytes, size_t size) {
-    char *start = extend(buf, size);
+    char *start = strbuf_extend(buf, size);
     if (start && size)
         memcpy(start, bytes, size);
 }
@@ -28,14 +21,8 @@ void strbuf_add(struct strbuf *buf, const char *text) {
     strbuf_add_bytes(buf, text, strlen(text));
 }
 
-void strbuf_add_char(struct strbuf *buf, char c) {
-    char *start = extend(buf, 1);
-    if (start)
-        *start = c;
-}
-
 void strbuf_repeat(struct strbuf *buf, char c, size_t times) {
-    char *start = extend(buf, times);
+    char *start = strbuf_extend(buf, times);
     if (start)
         memset(start, c, times);
 }
@@ -50,7 +37,7 @@ void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args) {
     } else if ((size_t)length < sizeof small) {
         strbuf_add_bytes(buf, small, (size_t)length);
     } else {
-        char *start = extend(buf, (size_t)length);
+        char *start = strbuf_extend(buf, (size_t)length);
         if (start)
             (void)vsnprintf(start, (size_t)length + 1, format, again);
     }

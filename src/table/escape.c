@@ -68,7 +68,22 @@ void escape_json(struct strbuf *out, const char *text) {
     strbuf_add_char(out, '"');
 }
 
+/// The length of `text` if none of it needs quotes or escapes in CSV, as with most names; or 0.
+static size_t plain_length(const char *text) {
+    size_t length = 0;
+    for (unsigned char c = 0; (c = (unsigned char)text[length]); length++) {
+        if (c < ' ' || c > '~' || c == '"' || c == ',' || c == ';')
+            return 0;
+    }
+    return length;
+}
+
 void escape_csv(struct strbuf *out, const char *text) {
+    size_t length = *text > '@' ? plain_length(text) : 0; // No formula starts with those above.
+    if (length) {
+        strbuf_add_bytes(out, text, length);
+        return;
+    }
     // Empty text is quoted to tell it from null. Some spreadsheets split at semicolons.
     bool quoted = !*text || strpbrk(text, ",;\"\t\r\n");
     if (quoted)
@@ -88,4 +103,18 @@ void escape_csv(struct strbuf *out, const char *text) {
     }
     if (quoted)
         strbuf_add_char(out, '"');
+}
+
+void escape_shell(struct strbuf *out, const char *word) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+,./:=@%-";
+    const char *quote = word[strspn(word, plain)] ? "'" : "";
+    strbuf_add(out, quote);
+    for (; *word; word++) {
+        if (*word == '\'')
+            strbuf_add(out, "'\\''");
+        else
+            strbuf_add_char(out, *word);
+    }
+    strbuf_add(out, quote);
 }

@@ -13,3 +13,6 @@ void escape_json(struct strbuf *out, const char *text);
 /// Appends a CSV field, quoted if need be. Text that a spreadsheet would take as a formula gets
 /// an apostrophe in front. Tabs and line ends stay; the rest is escaped as by escape_text().
 void escape_csv(struct strbuf *out, const char *text);
+
+/// Appends a word so that a shell takes it as it is. It is not yet fit for a terminal.
+void escape_shell(struct strbuf *out, const char *word);

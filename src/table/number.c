@@ -24,13 +24,39 @@ void number_printf(struct strbuf *out, const char *format, ...) {
     freelocale(plain);
 }
 
-static inline void add_digits(struct strbuf *out, uint64_t value, unsigned base) {
+#define DECADE(tens)                                                                               \
+    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+
+static size_t count_digits(uint64_t value) {
+    size_t count = 1;
+    for (; value >= 10000; value /= 10000)
+        count += 4;
+    return count + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
+/// Most of a large CSV file comes from here, so it writes in place, two digits at a time.
+static void add_digits(struct strbuf *out, uint64_t value) {
+    static const char pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
+        DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
+    size_t left = count_digits(value);
+    char *digits = strbuf_extend(out, left);
+    if (!digits)
+        return;
+    for (; left >= 2; left -= 2, value /= 100)
+        memcpy(digits + left - 2, &pairs[value % 100 * 2], 2);
+    if (left)
+        *digits = (char)('0' + value);
+}
+
+static void add_address(struct strbuf *out, uint64_t value) {
     char digits[LONGEST_NUMBER];
     size_t start = sizeof digits;
     do {
-        digits[--start] = "0123456789abcdef"[value % base];
-        value /= base;
+        digits[--start] = "0123456789abcdef"[value % 16];
+        value /= 16;
     } while (value);
+    digits[--start] = 'x';
+    digits[--start] = '0';
     strbuf_add_bytes(out, digits + start, sizeof digits - start);
 }
 
@@ -55,7 +81,7 @@ static void add_decimals(struct strbuf *out, wide_int fraction, int bits, wide_i
 }
 
 /// printf is slow and gives needless digits, so reals of ordinary size are done in fixed point.
-static void add_real(struct strbuf *out, double value) {
+__attribute__((noinline)) static void add_real(struct strbuf *out, double value) {
     double size = fabs(value);
     if (size != 0 && (size < 1e-9 || size >= 1e15)) {
         number_printf(out, "%.17g", value);
@@ -64,7 +90,7 @@ static void add_real(struct strbuf *out, double value) {
     if (value < 0)
         strbuf_add_char(out, '-');
     uint64_t whole = (uint64_t)size;
-    add_digits(out, whole, 10);
+    add_digits(out, whole);
 
     // Count in quarters of the last bit. The next real below a power of two is half as far.
     int exponent = 0;
@@ -80,13 +106,12 @@ void number_add(struct strbuf *out, struct weft_cell cell) {
     } else if (cell.type == WEFT_BOOL) {
         strbuf_add(out, cell.boolean ? "true" : "false");
     } else if (cell.type == WEFT_ADDRESS) {
-        strbuf_add(out, "0x");
-        add_digits(out, cell.natural, 16);
+        add_address(out, cell.natural);
     } else if (cell.type == WEFT_INT && cell.integer < 0) {
         strbuf_add_char(out, '-');
-        add_digits(out, 0 - cell.natural, 10);
+        add_digits(out, 0 - cell.natural);
     } else {
-        add_digits(out, cell.natural, 10);
+        add_digits(out, cell.natural);
     }
 }
 
@@ -94,7 +119,7 @@ void number_add_grouped(struct strbuf *out, uint64_t value) {
     uint64_t scale = 1;
     while (value / scale >= 1000)
         scale *= 1000;
-    add_digits(out, value / scale, 10);
+    add_digits(out, value / scale);
     while (scale /= 1000)
         strbuf_printf(out, ",%03u", (unsigned)(value / scale % 1000));
 }

@@ -131,8 +131,8 @@ struct weft_error *table_keep_rows(struct weft_table *table,
     return NULL;
 }
 
-static struct weft_cell formula_cell(const struct weft_table *table, uint32_t row,
-                                     const struct column *column) {
+struct weft_cell table_formula_cell(const struct weft_table *table, uint32_t row,
+                                    const struct column *column) {
     struct weft_cell value = expr_evaluate(column->formula, table, row);
     if (value.type == WEFT_NULL)
         return value;
@@ -140,11 +140,4 @@ static struct weft_cell formula_cell(const struct weft_table *table, uint32_t ro
         return cell_real(cell_to_real(value));
     value.type = column->type; // The kinds of integer agree on every value that they share.
     return value;
-}
-
-struct weft_cell table_cell(const struct weft_table *table, uint32_t row, size_t column) {
-    const struct column *declared = &table->columns.items[column];
-    if (declared->formula)
-        return formula_cell(table, row, declared);
-    return declared->get(table->data, row, declared->arg);
 }

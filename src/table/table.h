@@ -161,5 +161,14 @@ static inline uint32_t table_row_id(const struct weft_table *table, size_t posit
     return table->rows ? table->rows[position] : (uint32_t)position;
 }
 
+/// table_cell() for a column that has a formula.
+struct weft_cell table_formula_cell(const struct weft_table *table, uint32_t row,
+                                    const struct column *column);
+
 /// The cell of a row id, in the column at that index of `columns`.
-struct weft_cell table_cell(const struct weft_table *table, uint32_t row, size_t column);
+static inline struct weft_cell table_cell(const struct weft_table *table, uint32_t row,
+                                          size_t column) {
+    const struct column *declared = &table->columns.items[column];
+    return declared->formula ? table_formula_cell(table, row, declared)
+                             : declared->get(table->data, row, declared->arg);
+}

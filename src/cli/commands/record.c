@@ -153,16 +153,6 @@ static void add_count(struct strbuf *line, uint64_t count, const char *noun) {
     strbuf_printf(line, "%" PRIu64 " %s%s, ", count, noun, count == 1 ? "" : "s");
 }
 
-static void add_for_shell(struct strbuf *line, const char *path) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+,./:=@%-";
-    const char *quote = path[strspn(path, plain)] ? "'" : "";
-    strbuf_printf(line, " %s%s", quote, *path == '-' ? "./" : "");
-    for (; *path; path++)
-        *path == '\'' ? strbuf_add(line, "'\\''") : strbuf_add_char(line, *path);
-    strbuf_add(line, quote);
-}
-
 static void show_summary(const char *path, const struct record_result *result) {
     AUTO(strbuf_free) struct strbuf line = {0};
     add_count(&line, result->threads, "thread");
@@ -170,8 +160,10 @@ static void show_summary(const char *path, const struct record_result *result) {
     add_count(&line, result->samples, "sample");
     strbuf_printf(&line, "%" PRIu64 " lost (%.1f MB); next: weft summary", result->lost,
                   (double)result->bytes / 1e6);
-    if (strcmp(path, DEFAULT_TRACE) != 0)
-        add_for_shell(&line, path);
+    if (strcmp(path, DEFAULT_TRACE) != 0) {
+        strbuf_add(&line, *path == '-' ? " ./" : " ");
+        escape_shell(&line, path);
+    }
     AUTO(strbuf_free) struct strbuf escaped = {0};
     escape_text(&escaped, strbuf_text(&line));
     fprintf(stderr, "weft: recorded %s\n", strbuf_text(&escaped));
