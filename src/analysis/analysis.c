@@ -107,15 +107,25 @@ bool analysis_needs_function(const char *name) {
     return strcmp(name, "callers") == 0 || strcmp(name, "annotate") == 0;
 }
 
+struct weft_error *make_table(table_maker *make, const struct weft_trace *trace,
+                              const struct weft_table_options *options, struct weft_table **ret) {
+    AUTO(table_cleanup) struct weft_table *table = NULL;
+    TRY(table_create(NULL, NULL, 0, &table));
+    table->progress = (struct progress){options->progress, options->progress_context};
+    TRY(make(trace, options, table));
+    table->progress = (struct progress){0};
+    *ret = TAKE(table);
+    return NULL;
+}
+
 struct weft_error *analysis_shape(struct weft_table *table,
                                   const struct weft_table_options *options) {
-    return table_apply(
-        table, &(struct table_shape){.metrics = options->metrics,
-                                     .where = options->where,
-                                     .sort = options->sort,
-                                     .limit = options->limit,
-                                     .columns = options->columns,
-                                     .progress = {options->progress, options->progress_context}});
+    table->progress = (struct progress){options->progress, options->progress_context};
+    struct weft_error *err =
+        table_apply(table, &(struct table_shape){options->metrics, options->where, options->sort,
+                                                 options->limit, options->columns});
+    table->progress = (struct progress){0};
+    return err;
 }
 
 struct weft_error *analysis_table(const struct weft_trace *trace, const char *name,
@@ -127,7 +137,7 @@ struct weft_error *analysis_table(const struct weft_trace *trace, const char *na
     if (analysis->need)
         TRY(analysis->need(trace, options));
     AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(analysis->make(trace, options, &table));
+    TRY(make_table(analysis->make, trace, options, &table));
     for (size_t i = 0; i < table->columns.count; i++) { // Keys that break ties need not be shown.
         if (i != table->order.column)
             table->columns.items[i].flags &= ~(unsigned)COLUMN_SORTED;
@@ -151,5 +161,5 @@ struct weft_error *analysis_describe_with(const char *name,
         return diff_describe(ret);
     const struct analysis *analysis = find(name);
     struct weft_table_options layout = {.by = options->by, .level = options->level};
-    return analysis ? analysis->make(&nothing, &layout, ret) : no_such_table(name);
+    return analysis ? make_table(analysis->make, &nothing, &layout, ret) : no_such_table(name);
 }

@@ -144,16 +144,13 @@ static void free_data(void *data) {
     profile_free(&listing->profile);
     vec_free(&listing->rows);
     strpool_free(&listing->strings);
-    free(listing);
 }
 
 struct weft_error *annotate_table(const struct weft_trace *trace,
                                   const struct weft_table_options *options,
-                                  struct weft_table **ret) {
-    struct listing *listing = calloc(1, sizeof *listing);
+                                  struct weft_table *table) {
+    struct listing *listing = table_new_data(table, sizeof *listing, free_data);
     TRY_ALLOC(listing);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(listing, free_data, 0, &table));
     table->heading = get_heading;
     table->is_listing = true;
     listing->warnings = &table->warnings;
@@ -162,7 +159,5 @@ struct weft_error *annotate_table(const struct weft_trace *trace,
     if (trace->samples.count)
         TRY(make_rows(listing, table, options));
     TRY(add_columns(table, options->instructions));
-    TRY(profile_finish(table, options));
-    *ret = TAKE(table);
-    return NULL;
+    return profile_finish(table, options);
 }

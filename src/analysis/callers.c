@@ -87,19 +87,16 @@ static void free_data(void *data) {
     profile_free(&all->profile);
     vec_free(&all->neighbours);
     map_free(&all->rows);
-    free(all);
 }
 
 struct weft_error *callers_table(const struct weft_trace *trace,
                                  const struct weft_table_options *options,
-                                 struct weft_table **ret) {
+                                 struct weft_table *table) {
     AUTO_FREE bool *meant = NULL;
     if (trace->samples.count)
         TRY(function_match(&trace->code, options->function, &meant));
-    struct neighbourhood *all = calloc(1, sizeof *all);
+    struct neighbourhood *all = table_new_data(table, sizeof *all, free_data);
     TRY_ALLOC(all);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(all, free_data, 0, &table));
     all->profile.whole_functions = true;
     TRY(profile_init(&all->profile, trace, options, BY_FUNCTION));
     for (uint32_t i = 0; meant && i < all->profile.counts.count; i++) {
@@ -116,7 +113,5 @@ struct weft_error *callers_table(const struct weft_trace *trace,
         TRY(table_apply(table, &(struct table_shape){.limit = options->limit}));
     TRY(order_by_relation(table, all));
     TRY(profile_warn_if_flat(table));
-    TRY(profile_finish(table, options));
-    *ret = TAKE(table);
-    return NULL;
+    return profile_finish(table, options);
 }

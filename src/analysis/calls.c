@@ -203,17 +203,14 @@ static void free_data(void *data) {
     vec_free(&rows->list);
     item_finder_free(&rows->starts);
     item_finder_free(&rows->ends);
-    free(rows);
 }
 
 struct weft_error *calls_table(const struct weft_trace *trace,
-                               const struct weft_table_options *options, struct weft_table **ret) {
-    struct call_rows *rows = malloc(sizeof *rows);
+                               const struct weft_table_options *options, struct weft_table *table) {
+    struct call_rows *rows = table_new_data(table, sizeof *rows, free_data);
     TRY_ALLOC(rows);
     *rows = (struct call_rows){
         .code = traced_code_of(trace), .starts.trace = trace, .ends.trace = trace};
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(rows, free_data, 0, &table));
     rows->table = table;
     table->depth_column = "depth";
     TRY(table_add_columns(table, columns, COUNT_OF(columns)));
@@ -221,7 +218,5 @@ struct weft_error *calls_table(const struct weft_trace *trace,
     table->order = (struct sort_key){table_find_column(table, "instructions")};
     TRY(traced_threads_init(&rows->threads, trace, options));
     TRY(gather(rows, options));
-    TRY(traced_threads_explain_empty(&rows->threads, table));
-    *ret = TAKE(table);
-    return NULL;
+    return traced_threads_explain_empty(&rows->threads, table);
 }

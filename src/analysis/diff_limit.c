@@ -69,10 +69,7 @@ static struct weft_error *check_values(const struct weft_table *table, const str
 struct weft_error *diff_apply_limit(struct weft_table *table) {
     struct diff *diff = table->data;
     const struct expr *limit = NULL;
-    TRY(expr_compile(table, diff->limit, &limit));
-    if (limit->type != WEFT_BOOL)
-        return error_usage("compare it with something, as in 'percent > 5'",
-                           "\"%s\" is not a condition", diff->limit);
+    TRY(expr_compile_condition(table, diff->limit, &limit));
     if (!diff->measures.count) // Only the expression is being checked.
         return NULL;
     TRY(check_values(table, limit));
@@ -82,7 +79,6 @@ struct weft_error *diff_apply_limit(struct weft_table *table) {
                             "there are no rows to hold to the limit");
 
     bool excuses = noise_excuses(table, limit);
-    size_t excused = 0;
     diff->judging_limit = true;
     for (size_t i = 0; i < table->row_count; i++) {
         uint32_t id = table_row_id(table, i);
@@ -90,11 +86,10 @@ struct weft_error *diff_apply_limit(struct weft_table *table) {
         if (!expr_holds(limit, table, id))
             continue;
         row->failed = !excuses || row->standing != WITHIN_NOISE;
-        excused += !row->failed;
+        diff->excused += !row->failed;
         TRY_ALLOC(!row->failed || vec_push(&diff->failures, id));
     }
     diff->judging_limit = false;
-    diff->excused = excused;
     return NULL;
 }
 

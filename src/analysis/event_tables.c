@@ -16,15 +16,14 @@ static void free_data(void *data) {
     struct event_totals *totals = data;
     selection_free(&totals->selection);
     free(totals->rows);
-    free(totals);
 }
 
 static struct weft_error *start_table(const struct weft_trace *trace,
                                       const struct weft_table_options *options, size_t rows,
-                                      struct weft_table **ret) {
-    struct event_totals *totals = calloc(1, sizeof *totals);
+                                      struct weft_table *table) {
+    struct event_totals *totals = table_new_data(table, sizeof *totals, free_data);
     TRY_ALLOC(totals);
-    TRY(table_create(totals, free_data, rows, ret));
+    table_set_rows(table, NULL, rows);
     TRY_ALLOC(totals->rows = array_new(rows, sizeof *totals->rows));
     struct weft_table_options with_idle = *options;
     with_idle.idle = true;
@@ -76,9 +75,10 @@ static bool is_selected_source(void *data, uint32_t row) {
     return ((const struct event_totals *)data)->selection.sources[row];
 }
 
-static void add_samples(struct event_totals *totals) {
+static struct weft_error *add_samples(struct event_totals *totals) {
     const struct samples *all = &totals->selection.trace->samples;
     for (uint32_t id = 0; id < all->count; id++) {
+        TRY(progress_step(&totals->selection.progress, "counting samples", id, all->count));
         if (!selection_has_sample(&totals->selection, id))
             continue;
         struct event_total *total = &totals->rows[series_id(&all->source, id)];
@@ -86,18 +86,16 @@ static void add_samples(struct event_totals *totals) {
         total->stacks += (series_get(&all->flags, id) & SAMPLE_HAS_CHAIN) != 0;
         total->weight = add_known(total->weight, selection_weight(&totals->selection, id));
     }
+    return NULL;
 }
 
 struct weft_error *sources_table(const struct weft_trace *trace,
                                  const struct weft_table_options *options,
-                                 struct weft_table **ret) {
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(start_table(trace, options, trace->sources.count, &table));
-    add_samples(table->data);
+                                 struct weft_table *table) {
+    TRY(start_table(trace, options, trace->sources.count, table));
+    TRY(add_samples(table->data));
     TRY(table_add_columns(table, source_columns, COUNT_OF(source_columns)));
-    TRY(table_keep_rows(table, is_selected_source));
-    *ret = TAKE(table);
-    return NULL;
+    return table_keep_rows(table, is_selected_source);
 }
 
 static void add_count(struct event_total *total, struct slice slice, uint64_t count,
@@ -108,24 +106,25 @@ static void add_count(struct event_total *total, struct slice slice, uint64_t co
     total->quality = MAX(total->quality, slice_quality(&slice, quality));
 }
 
-static void add_counts(struct event_totals *totals) {
+static struct weft_error *add_counts(struct event_totals *totals) {
     const struct selection *s = &totals->selection;
     const struct weft_trace *trace = s->trace;
     for (size_t i = 0; i < trace->counters.count; i++) {
         const struct series *deltas = &trace->counters.items[i].deltas;
         totals->rows[i].weight = UNKNOWN;
         for (uint32_t id = 0; id < deltas->count; id++) {
+            TRY(progress_step(&s->progress, "adding up counts", id, deltas->count));
             if (selection_admits_execution(s, id))
                 add_count(&totals->rows[i], selection_slice_execution(s, id),
                           series_get(deltas, id), execution_quality(&trace->executions, id));
         }
     }
-    for (size_t i = 0; i < trace->tallies.count && !s->during; i++) {
+    for (size_t i = 0; i < trace->tallies.count; i++) {
         const struct tally *tally = &trace->tallies.items[i];
-        if (selection_has_thread(s, tally->thread, tally->end) && id_list_has(&s->cpus, tally->cpu))
-            add_count(&totals->rows[tally->counter], selection_slice(s, tally->start, tally->end),
-                      tally->value, tally->quality);
+        add_count(&totals->rows[tally->counter], selection_slice_tally(s, tally), tally->value,
+                  tally->quality);
     }
+    return NULL;
 }
 
 static struct weft_cell get_counter(void *data, uint32_t row, size_t field) {
@@ -155,11 +154,8 @@ static const struct column counter_columns[] = {
 
 struct weft_error *counters_table(const struct weft_trace *trace,
                                   const struct weft_table_options *options,
-                                  struct weft_table **ret) {
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(start_table(trace, options, trace->counters.count, &table));
-    add_counts(table->data);
-    TRY(table_add_columns(table, counter_columns, COUNT_OF(counter_columns)));
-    *ret = TAKE(table);
-    return NULL;
+                                  struct weft_table *table) {
+    TRY(start_table(trace, options, trace->counters.count, table));
+    TRY(add_counts(table->data));
+    return table_add_columns(table, counter_columns, COUNT_OF(counter_columns));
 }

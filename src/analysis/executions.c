@@ -198,19 +198,18 @@ static bool is_selected(void *data, uint32_t row) {
 }
 
 static void free_data(void *data) {
-    selection_free(data);
-    topdown_sums_free(&((struct execution_rows *)data)->topdown);
-    free(data);
+    struct execution_rows *rows = data;
+    selection_free(&rows->selection);
+    topdown_sums_free(&rows->topdown);
 }
 
 struct weft_error *executions_table(const struct weft_trace *trace,
                                     const struct weft_table_options *options,
-                                    struct weft_table **ret) {
-    struct execution_rows *rows = calloc(1, sizeof *rows);
+                                    struct weft_table *table) {
+    struct execution_rows *rows = table_new_data(table, sizeof *rows, free_data);
     TRY_ALLOC(rows);
     struct selection *selection = &rows->selection;
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(rows, free_data, trace->executions.count, &table));
+    table_set_rows(table, NULL, trace->executions.count);
     TRY(selection_init(selection, trace, options));
     TRY(topdown_sums_init(&rows->topdown, trace, options->model, FROM_COUNTERS));
     TRY(topdown_walk(&rows->topdown, selection, true, add_topdown_piece, &rows->topdown));
@@ -220,7 +219,5 @@ struct weft_error *executions_table(const struct weft_trace *trace,
     TRY(add_counter_columns(table, &trace->counter_events, get_count));
     TRY(table_add_columns(table, last_columns, COUNT_OF(last_columns)));
     TRY(table_keep_rows(table, is_selected));
-    TRY(selection_explain_empty(selection, options, table));
-    *ret = TAKE(table);
-    return NULL;
+    return selection_explain_empty(selection, options, table);
 }

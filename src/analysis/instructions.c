@@ -215,25 +215,20 @@ static void free_data(void *data) {
     vec_free(&rows->stretches);
     item_finder_free(&rows->finder);
     traced_code_free(&rows->code);
-    free(rows);
 }
 
 struct weft_error *instructions_table(const struct weft_trace *trace,
                                       const struct weft_table_options *options,
-                                      struct weft_table **ret) {
-    struct item_rows *rows = malloc(sizeof *rows);
+                                      struct weft_table *table) {
+    struct item_rows *rows = table_new_data(table, sizeof *rows, free_data);
     TRY_ALLOC(rows);
     *rows = (struct item_rows){
         .forwards = options->forwards, .finder.trace = trace, .code = traced_code_of(trace)};
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(rows, free_data, 0, &table));
     rows->table = table;
     TRY(table_add_columns(table, columns, COUNT_OF(columns)));
     TRY(traced_threads_init(&rows->threads, trace, options));
     for (size_t i = 0; i < rows->threads.indexes.count; i++)
         TRY(add_thread(rows, rows->threads.indexes.items[i], options));
     table_set_rows(table, NULL, (size_t)rows->count);
-    TRY(traced_threads_explain_empty(&rows->threads, table));
-    *ret = TAKE(table);
-    return NULL;
+    return traced_threads_explain_empty(&rows->threads, table);
 }

@@ -1,6 +1,6 @@
 /// The table of what was lost or skipped.
-#include "analysis/contents.h"
 #include "analysis/selection.h"
+#include "analysis/tables.h"
 
 enum loss_field {
     CAUSE,
@@ -14,8 +14,8 @@ enum loss_field {
 };
 
 static struct weft_cell get_loss(void *data, uint32_t row, size_t field) {
-    const struct contents *contents = data;
-    const struct loss *loss = &contents->trace->losses.items[row];
+    const struct selection *s = data;
+    const struct loss *loss = &s->trace->losses.items[row];
     switch (field) {
     case CAUSE:
         return cell_text(loss_descriptions[loss->cause].name);
@@ -27,12 +27,11 @@ static struct weft_cell get_loss(void *data, uint32_t row, size_t field) {
         return cell_id(loss->cpu);
     case SOURCE:
         return loss->source == NO_ID ? cell_null()
-                                     : cell_text(contents->trace->sources.items[loss->source].name);
+                                     : cell_text(s->trace->sources.items[loss->source].name);
     case OFFSET:
         return cell_uint(loss->offset);
     default:
-        return selection_time_cell(&(struct selection){.origin = contents->origin},
-                                   field == FIRST ? loss->first_time : loss->last_time);
+        return selection_time_cell(s, field == FIRST ? loss->first_time : loss->last_time);
     }
 }
 
@@ -49,7 +48,12 @@ static const struct column loss_columns[] = {
 };
 
 struct weft_error *losses_table(const struct weft_trace *trace,
-                                const struct weft_table_options *options, struct weft_table **ret) {
-    return contents_table(trace, options, trace->losses.count, loss_columns, COUNT_OF(loss_columns),
-                          ret);
+                                const struct weft_table_options *options,
+                                struct weft_table *table) {
+    // Losses are listed whatever is selected.
+    struct selection *s = table_new_data(table, sizeof *s, NULL);
+    TRY_ALLOC(s);
+    *s = (struct selection){trace, .origin = options->absolute_time ? 0 : trace->start};
+    table_set_rows(table, NULL, trace->losses.count);
+    return table_add_columns(table, loss_columns, COUNT_OF(loss_columns));
 }

@@ -1,5 +1,10 @@
 /// The table of one row about the machine and the trace as a whole.
-#include "analysis/contents.h"
+#include "analysis/tables.h"
+#include "table/cell.h"
+
+static const struct weft_trace *trace_of(const void *data) {
+    return *(const struct weft_trace *const *)data;
+}
 
 #define TRACE_TEXT(name, field, help)                                                              \
     { name, WEFT_TEXT, UNIT_NONE, help, get_trace_text, offsetof(struct weft_trace, field) }
@@ -99,6 +104,11 @@ static const struct column machine_columns[] = {
 
 struct weft_error *machine_table(const struct weft_trace *trace,
                                  const struct weft_table_options *options,
-                                 struct weft_table **ret) {
-    return contents_table(trace, options, 1, machine_columns, COUNT_OF(machine_columns), ret);
+                                 struct weft_table *table) {
+    (void)options;
+    const struct weft_trace **data = table_new_data(table, sizeof(void *), NULL);
+    TRY_ALLOC(data);
+    *data = trace;
+    table_set_rows(table, NULL, 1);
+    return table_add_columns(table, machine_columns, COUNT_OF(machine_columns));
 }

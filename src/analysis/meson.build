@@ -3,7 +3,6 @@ library_sources += files(
   'annotate.c',
   'callers.c',
   'code_keys.c',
-  'contents.c',
   'diff.c',
   'diff_check.c',
   'diff_collect.c',

@@ -175,18 +175,15 @@ static void free_data(void *data) {
     grouping_free(&all->grouping);
     vec_free(&all->measures);
     vec_free(&all->sums);
-    free(all);
 }
 
 struct weft_error *migrations_table(const struct weft_trace *trace,
                                     const struct weft_table_options *options,
-                                    struct weft_table **ret) {
+                                    struct weft_table *table) {
     unsigned keys = BY_THREAD;
     TRY(by_parse(options->by, BY_OWNER, &keys));
-    struct migrations *all = calloc(1, sizeof *all);
+    struct migrations *all = table_new_data(table, sizeof *all, free_data);
     TRY_ALLOC(all);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(all, free_data, 0, &table));
     TRY(grouping_init(&all->grouping, trace, options, keys));
     TRY(list_measures(all, &trace->counter_events));
     TRY(collect(all));
@@ -198,7 +195,5 @@ struct weft_error *migrations_table(const struct weft_trace *trace,
     TRY(table_add_columns(table, last_columns, COUNT_OF(last_columns)));
     // The threads that moved most come first, each with its rows together.
     TRY(table_apply(table, &(struct table_shape){.sort = "moves"}));
-    TRY(selection_explain_empty(&all->grouping.selection, options, table));
-    *ret = TAKE(table);
-    return NULL;
+    return selection_explain_empty(&all->grouping.selection, options, table);
 }

@@ -6,7 +6,7 @@
 /// A row id is a module id.
 struct module_rows {
     const struct code *code;
-    const char *build_ids[]; ///< Made once, because a cell's text must keep its address.
+    const char *const *build_ids;
 };
 
 enum module_field {
@@ -20,8 +20,10 @@ enum module_field {
 };
 
 static struct weft_cell get_module(void *data, uint32_t row, size_t field) {
-    static const char *const states[] = {"found",   "unverified", "stripped",
-                                         "corrupt", "mismatched", "missing"};
+    static const char *const states[] = {
+        [SYMBOLS_FOUND] = "found",           [SYMBOLS_UNVERIFIED] = "unverified",
+        [SYMBOLS_STRIPPED] = "stripped",     [SYMBOLS_CORRUPT] = "corrupt",
+        [SYMBOLS_MISMATCHED] = "mismatched", [SYMBOLS_MISSING] = "missing"};
     const struct module_rows *rows = data;
     const struct module *module = rows->code->modules.items[row];
     switch (field) {
@@ -61,25 +63,26 @@ static bool is_used(void *data, uint32_t row) {
     return module->samples || module->searched;
 }
 
+const char *const *spell_build_ids(struct weft_table *table, const struct code *code) {
+    const char **texts = arena_alloc(&table->arena, code->modules.count * sizeof *texts);
+    for (size_t i = 0; texts && i < code->modules.count; i++) {
+        struct build_id id = build_id_trim(&code->modules.items[i]->identity.build_id);
+        if (id.size && !(texts[i] = arena_printf(&table->arena, "%s", build_id_text(&id).hex)))
+            return NULL;
+    }
+    return texts;
+}
+
 struct weft_error *modules_table(const struct weft_trace *trace,
                                  const struct weft_table_options *options,
-                                 struct weft_table **ret) {
+                                 struct weft_table *table) {
     (void)options;
-    const struct code *code = &trace->code;
-    struct module_rows *rows = calloc(1, sizeof *rows + code->modules.count * sizeof(char *));
+    struct module_rows *rows = table_new_data(table, sizeof *rows, NULL);
     TRY_ALLOC(rows);
-    rows->code = code;
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(rows, free, code->modules.count, &table));
-    for (size_t i = 0; i < code->modules.count; i++) {
-        struct build_id id = build_id_trim(&code->modules.items[i]->identity.build_id);
-        if (id.size)
-            TRY_ALLOC(rows->build_ids[i] =
-                          arena_printf(&table->arena, "%s", build_id_text(&id).hex));
-    }
+    rows->code = &trace->code;
+    TRY_ALLOC(rows->build_ids = spell_build_ids(table, rows->code));
+    table_set_rows(table, NULL, rows->code->modules.count);
     TRY(table_add_columns(table, module_columns, COUNT_OF(module_columns)));
     TRY(table_keep_rows(table, is_used));
-    TRY(table_apply(table, &(struct table_shape){.sort = "samples"}));
-    *ret = TAKE(table);
-    return NULL;
+    return table_apply(table, &(struct table_shape){.sort = "samples"});
 }

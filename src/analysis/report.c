@@ -119,17 +119,15 @@ static struct weft_error *make_rows(struct profile *profile, bool self_only) {
 
 static void free_data(void *data) {
     profile_free(data);
-    free(data);
 }
 
 struct weft_error *report_table(const struct weft_trace *trace,
-                                const struct weft_table_options *options, struct weft_table **ret) {
+                                const struct weft_table_options *options,
+                                struct weft_table *table) {
     unsigned keys = BY_FUNCTION;
     TRY(by_parse(options->by, BY_OWNER | BY_CODE, &keys));
-    struct profile *profile = calloc(1, sizeof *profile);
+    struct profile *profile = table_new_data(table, sizeof *profile, free_data);
     TRY_ALLOC(profile);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(profile, free_data, 0, &table));
     profile->whole_functions = !(keys & BY_LINE);
     TRY(profile_init(profile, trace, options, keys));
     TRY(make_rows(profile, options->self));
@@ -140,7 +138,5 @@ struct weft_error *report_table(const struct weft_trace *trace,
     TRY(add_profile_columns(table, options->self ? FOCUS_SELF_ONLY : FOCUS_SELF));
     if ((keys & BY_LINE) && table->row_count)
         TRY(profile_warn_of_lines(table));
-    TRY(profile_finish(table, options));
-    *ret = TAKE(table);
-    return NULL;
+    return profile_finish(table, options);
 }

@@ -152,21 +152,17 @@ static void free_data(void *data) {
     selection_free(&rows->selection);
     stack_texts_free(&rows->stacks);
     code_keys_free(&rows->keys);
-    free(rows);
 }
 
 struct weft_error *samples_table(const struct weft_trace *trace,
                                  const struct weft_table_options *options,
-                                 struct weft_table **ret) {
-    struct sample_rows *rows = calloc(1, sizeof *rows);
+                                 struct weft_table *table) {
+    struct sample_rows *rows = table_new_data(table, sizeof *rows, free_data);
     TRY_ALLOC(rows);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(rows, free_data, trace->samples.count, &table));
+    table_set_rows(table, NULL, trace->samples.count);
     rows->table = table;
     TRY(selection_init(&rows->selection, trace, options));
     TRY(table_add_columns(table, columns, COUNT_OF(columns)));
     TRY(table_keep_rows(table, is_selected));
-    TRY(selection_explain_empty(&rows->selection, options, table));
-    *ret = TAKE(table);
-    return NULL;
+    return selection_explain_empty(&rows->selection, options, table);
 }

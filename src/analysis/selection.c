@@ -1,6 +1,6 @@
 #include "analysis/selection.h"
 
-#include "analysis/tables.h"
+#include "analysis/analysis.h"
 #include "base/nearest.h"
 #include "pmu/event_name.h"
 #include "table/quantity.h"
@@ -9,13 +9,11 @@
 
 /// Leaves `*time` as it is if the text is blank.
 static struct weft_error *parse_bound(const struct selection *s, struct text text, uint64_t *time) {
-    while (text.length && text.data[text.length - 1] == ' ')
-        text.length--;
     AUTO_FREE char *bound = strndup(text.data, text.length);
     TRY_ALLOC(bound);
-    if (!*bound)
+    if (!bound[strspn(bound, " ")])
         return NULL;
-    TRY(quantity_parse_ns(bound + strspn(bound, " "), time));
+    TRY(quantity_parse_ns(bound, time));
     *time = add_known(*time, s->origin);
     return NULL;
 }
@@ -125,13 +123,14 @@ static struct weft_error *select_during(struct selection *s,
                                         const struct weft_table_options *options) {
     if (!options->during)
         return NULL;
-    struct weft_table_options all = {
-        .idle = options->idle, .absolute_time = options->absolute_time, .model = options->model};
+    struct weft_table_options all = {.idle = options->idle,
+                                     .absolute_time = options->absolute_time,
+                                     .model = options->model,
+                                     .where = options->during,
+                                     .progress = options->progress,
+                                     .progress_context = options->progress_context};
     AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(need_executions(s->trace, options));
-    TRY(executions_table(s->trace, &all, &table));
-    TRY(table_apply(table,
-                    &(struct table_shape){.where = options->during, .progress = s->progress}));
+    TRY(analysis_table(s->trace, "executions", &all, &table));
     TRY_ALLOC(s->during = array_new(s->trace->executions.count, sizeof *s->during));
     for (size_t i = 0; i < table->row_count; i++)
         s->during[table_row_id(table, i)] = true;
@@ -208,5 +207,12 @@ struct slice selection_slice_cut(const struct selection *s, uint64_t start, uint
         slice.length = slice.end - slice.start;
         slice.cut = slice.length != slice.whole;
     }
+    return slice;
+}
+
+struct slice selection_slice_tally(const struct selection *s, const struct tally *tally) {
+    struct slice slice = selection_slice(s, tally->start, tally->end);
+    slice.selected &= !s->during && selection_has_thread(s, tally->thread, tally->end) &&
+                      id_list_has(&s->cpus, tally->cpu);
     return slice;
 }

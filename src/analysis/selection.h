@@ -108,6 +108,10 @@ static inline struct slice selection_slice_execution(const struct selection *s, 
     return selection_slice(s, series_get(&all->start, id), series_get(&all->end, id));
 }
 
+/// The slice of a tally, by all that is selected. It lies in no execution, so --during leaves it
+/// out.
+struct slice selection_slice_tally(const struct selection *s, const struct tally *tally);
+
 /// The selected length of an interval: 0 if it lies outside, UNKNOWN if an end is.
 ALWAYS_INLINE uint64_t selection_overlap(const struct selection *s, uint64_t start, uint64_t end) {
     if (start > end || end == UNKNOWN)

@@ -4,7 +4,6 @@
 #include "analysis/selection.h"
 #include "analysis/tables.h"
 #include "base/bisect.h"
-#include "symbols/build_id.h"
 
 /// One distinct stack or frame.
 struct keyed {
@@ -30,7 +29,7 @@ struct code_rows {
     uint32_t *namesakes; ///< By function, a number that is equal where the keys are.
     bool *in_stack;      ///< By that number; all false between uses.
 
-    const char **build_ids; ///< For `frames`, by module.
+    const char *const *build_ids; ///< For `frames`, by module.
 };
 
 static void free_data(void *data) {
@@ -40,25 +39,23 @@ static void free_data(void *data) {
     free(rows->steps);
     free(rows->namesakes);
     free(rows->in_stack);
-    free(rows->build_ids);
-    free(rows);
 }
 
-/// Makes a table with no rows yet, and marks the stacks of the selected samples in `used`.
+/// Gives the table its data, and marks the stacks of the selected samples in `used`.
 static struct weft_error *start_table(const struct weft_trace *trace,
                                       const struct weft_table_options *options, bool **used,
-                                      struct weft_table **ret) {
-    struct code_rows *rows = calloc(1, sizeof *rows);
+                                      struct weft_table *table) {
+    struct code_rows *rows = table_new_data(table, sizeof *rows, free_data);
     TRY_ALLOC(rows);
     rows->code = &trace->code;
     rows->expanded = SIZE_MAX;
-    TRY(table_create(rows, free_data, 0, ret));
     TRY(code_keys_init(&rows->keys, rows->code));
 
     AUTO(selection_free) struct selection selection = {0};
     TRY(selection_init(&selection, trace, options));
     TRY_ALLOC(*used = array_new(trace->code.stacks.count, sizeof **used));
     for (uint32_t id = 0; id < trace->samples.count && !(trace->skipped & WEFT_SKIP_STACKS); id++) {
+        TRY(progress_step(&table->progress, "finding stacks", id, trace->samples.count));
         uint32_t stack = series_id(&trace->samples.stack, id);
         if (stack != NO_ID && selection_has_sample(&selection, id))
             (*used)[stack] = true;
@@ -188,22 +185,21 @@ static struct weft_error *find_namesakes(struct code_rows *rows) {
 }
 
 struct weft_error *stacks_table(const struct weft_trace *trace,
-                                const struct weft_table_options *options, struct weft_table **ret) {
-    AUTO(table_cleanup) struct weft_table *table = NULL;
+                                const struct weft_table_options *options,
+                                struct weft_table *table) {
     AUTO_FREE bool *used = NULL;
-    TRY(start_table(trace, options, &used, &table));
+    TRY(start_table(trace, options, &used, table));
     struct code_rows *rows = table->data;
     AUTO(map_free) struct map seen = {0};
     for (uint32_t id = 0; id < trace->code.stacks.count; id++) {
+        TRY(progress_step(&table->progress, "listing stacks", id, trace->code.stacks.count));
         if (used[id])
             TRY(add_distinct(rows, &seen, rows->keys.stacks[id], walk_start(rows->code, id)));
     }
     vec_sort(&rows->list, compare_keys);
     TRY(number_rows(table));
     TRY(find_namesakes(rows));
-    TRY(table_add_columns(table, stack_columns, COUNT_OF(stack_columns)));
-    *ret = TAKE(table);
-    return NULL;
+    return table_add_columns(table, stack_columns, COUNT_OF(stack_columns));
 }
 
 // Frames -----------------------------------------------------------------------------------------
@@ -250,26 +246,17 @@ static const struct column frame_columns[] = {
      BUILD_ID},
 };
 
-static struct weft_error *spell_build_ids(struct weft_table *table) {
-    struct code_rows *rows = table->data;
-    TRY_ALLOC(rows->build_ids = array_new(rows->code->modules.count, sizeof *rows->build_ids));
-    for (size_t i = 0; i < rows->code->modules.count; i++) {
-        struct build_id id = build_id_trim(&rows->code->modules.items[i]->identity.build_id);
-        const char **text = &rows->build_ids[i];
-        TRY_ALLOC(!id.size || (*text = arena_printf(&table->arena, "%s", build_id_text(&id).hex)));
-    }
-    return NULL;
-}
-
 struct weft_error *frames_table(const struct weft_trace *trace,
-                                const struct weft_table_options *options, struct weft_table **ret) {
-    AUTO(table_cleanup) struct weft_table *table = NULL;
+                                const struct weft_table_options *options,
+                                struct weft_table *table) {
     AUTO_FREE bool *used = NULL;
-    TRY(start_table(trace, options, &used, &table));
+    TRY(start_table(trace, options, &used, table));
     struct code_rows *rows = table->data;
     const struct code *code = rows->code;
     AUTO(map_free) struct map seen = {0};
     for (uint32_t id = (uint32_t)code->stacks.count; id-- > 0;) { // Children before parents.
+        TRY(progress_step(&table->progress, "listing frames", code->stacks.count - id,
+                          code->stacks.count));
         if (!used[id])
             continue;
         struct walk at = walk_start(code, id);
@@ -280,8 +267,6 @@ struct weft_error *frames_table(const struct weft_trace *trace,
     }
     vec_sort(&rows->list, compare_keys);
     table_set_rows(table, NULL, rows->list.count);
-    TRY(spell_build_ids(table));
-    TRY(table_add_columns(table, frame_columns, COUNT_OF(frame_columns)));
-    *ret = TAKE(table);
-    return NULL;
+    TRY_ALLOC(rows->build_ids = spell_build_ids(table, code));
+    return table_add_columns(table, frame_columns, COUNT_OF(frame_columns));
 }

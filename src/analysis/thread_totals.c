@@ -185,10 +185,10 @@ static struct weft_error *add_samples(struct summing *summing) {
 static struct weft_error *add_tallies(struct summing *summing) {
     const struct weft_trace *trace = summing->trace;
     const struct selection *s = summing->selection;
-    for (size_t i = 0; i < trace->tallies.count && !s->during; i++) {
+    for (size_t i = 0; i < trace->tallies.count; i++) {
         const struct tally *tally = &trace->tallies.items[i];
-        struct slice slice = selection_slice(s, tally->start, tally->end);
-        if (!slice.selected || !s->threads[tally->thread] || !id_list_has(&s->cpus, tally->cpu))
+        struct slice slice = selection_slice_tally(s, tally);
+        if (!slice.selected)
             continue;
         uint64_t *row = NULL;
         TRY(row_for(summing, tally->thread, tally->cpu, &row));

@@ -142,25 +142,20 @@ static struct weft_error *add_columns(struct weft_table *table,
 
 static void free_data(void *data) {
     thread_totals_free(data);
-    free(data);
 }
 
 struct weft_error *threads_table(const struct weft_trace *trace,
                                  const struct weft_table_options *options,
-                                 struct weft_table **ret) {
+                                 struct weft_table *table) {
     unsigned keys = BY_THREAD;
     TRY(by_parse(options->by, BY_OWNER, &keys));
-    struct thread_totals *totals = calloc(1, sizeof *totals);
+    struct thread_totals *totals = table_new_data(table, sizeof *totals, free_data);
     TRY_ALLOC(totals);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(totals, free_data, 0, &table));
     TRY(grouping_init(&totals->grouping, trace, options, keys));
     TRY(topdown_sums_init(&totals->topdown, trace, options->model, FROM_COUNTERS));
     TRY(thread_totals_compute(totals));
     table_set_rows(table, NULL, totals->grouping.groups.count);
     TRY(add_columns(table, totals));
     TRY(grouping_warn_of_cpus(table));
-    TRY(selection_explain_empty(&totals->grouping.selection, options, table));
-    *ret = TAKE(table);
-    return NULL;
+    return selection_explain_empty(&totals->grouping.selection, options, table);
 }

@@ -251,20 +251,17 @@ static void free_data(void *data) {
     map_free(&rows->subjects);
     map_free(&rows->item_ids);
     strpool_free(&rows->bars);
-    free(rows);
 }
 
 struct weft_error *topdown_table(const struct weft_trace *trace,
                                  const struct weft_table_options *options,
-                                 struct weft_table **ret) {
+                                 struct weft_table *table) {
     unsigned keys = 0;
     TRY(parse_keys(options, &keys));
     if (options->level > 2)
         return error_usage("give 1 or 2", "--level cannot be %u", options->level);
-    struct topdown_rows *rows = calloc(1, sizeof *rows);
+    struct topdown_rows *rows = table_new_data(table, sizeof *rows, free_data);
     TRY_ALLOC(rows);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(rows, free_data, 0, &table));
     rows->level = options->level;
     TRY(grouping_init(&rows->grouping, trace, options, keys));
     if (options->interval)
@@ -279,7 +276,5 @@ struct weft_error *topdown_table(const struct weft_trace *trace,
     TRY(table_keep_rows(table, has_counts));
     TRY(add_columns(table));
     TRY(selection_explain_empty(&rows->grouping.selection, options, table));
-    TRY(topdown_add_warnings(table));
-    *ret = TAKE(table);
-    return NULL;
+    return topdown_add_warnings(table);
 }

@@ -20,6 +20,7 @@ static struct weft_error *walk_executions(const struct topdown_walk *walk) {
     const struct topdown_setup *setup = &walk->sums->setup;
     struct topdown_piece piece = {.stack = NO_ID};
     for (uint32_t id = 0; id < all->count; id++) {
+        TRY(progress_step(&s->progress, "adding up slots", id, all->count));
         piece.slice = selection_slice_execution(s, id);
         if (!piece.slice.selected || !selection_admits_execution(s, id))
             continue;
@@ -80,11 +81,9 @@ static void add_count(struct topdown_piece *piece, enum term term, uint64_t valu
 
 static struct weft_error *gather(const struct topdown_walk *walk, const struct tally *tally,
                                  struct interval *interval) {
-    const struct selection *s = walk->selection;
     uint64_t place = series_get(&walk->places, tally->counter);
-    struct slice slice = selection_slice(s, tally->start, tally->end);
-    if (place == UNKNOWN || !slice.selected ||
-        !selection_has_thread(s, tally->thread, tally->end) || !id_list_has(&s->cpus, tally->cpu))
+    struct slice slice = selection_slice_tally(walk->selection, tally);
+    if (place == UNKNOWN || !slice.selected)
         return NULL;
     uint32_t core = (uint32_t)(place / TERMS);
     uint32_t id = map_intern(&interval->ids, key_of_pair(tally->thread, tally->cpu), core);
@@ -139,6 +138,7 @@ static struct weft_error *walk_samples(const struct topdown_walk *walk, bool in_
     const struct samples *all = &s->trace->samples;
     struct topdown_piece piece = {.quality = QUALITY_ESTIMATED};
     for (uint32_t id = 0; id < all->count; id++) {
+        TRY(progress_step(&s->progress, "adding up slots", id, all->count));
         uint64_t weight = in_executions ? series_get(&all->weight_in_execution, id) : UNKNOWN;
         weight = weight != UNKNOWN ? weight : selection_weight(s, id);
         piece.execution = series_id(&all->execution, id);
@@ -175,5 +175,5 @@ struct weft_error *topdown_walk(const struct topdown_sums *sums, const struct se
     if (sums->view == FROM_SAMPLES)
         return walk_samples(&walk, in_executions);
     TRY(walk_executions(&walk));
-    return in_executions || selection->during ? NULL : walk_tallies(&walk);
+    return in_executions ? NULL : walk_tallies(&walk);
 }

@@ -158,15 +158,12 @@ static void free_data(void *data) {
     struct tree *tree = data;
     profile_free(&tree->profile);
     vec_free(&tree->nodes);
-    free(tree);
 }
 
 struct weft_error *tree_table(const struct weft_trace *trace,
-                              const struct weft_table_options *options, struct weft_table **ret) {
-    struct tree *tree = calloc(1, sizeof *tree);
+                              const struct weft_table_options *options, struct weft_table *table) {
+    struct tree *tree = table_new_data(table, sizeof *tree, free_data);
     TRY_ALLOC(tree);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(tree, free_data, 0, &table));
     tree->profile.whole_functions = true;
     TRY(profile_init(&tree->profile, trace, options, BY_FUNCTION));
     TRY(grow(tree, options));
@@ -177,7 +174,5 @@ struct weft_error *tree_table(const struct weft_trace *trace,
     TRY(add_place_columns(table, BY_FUNCTION));
     TRY(add_profile_columns(table, FOCUS_TOTAL));
     TRY(profile_warn_if_flat(table));
-    TRY(profile_finish(table, options));
-    *ret = TAKE(table);
-    return NULL;
+    return profile_finish(table, options);
 }

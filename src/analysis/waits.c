@@ -255,17 +255,14 @@ static void free_data(void *data) {
     grouping_free(&waits->grouping);
     stack_texts_free(&waits->stacks);
     vec_free(&waits->rows);
-    free(waits);
 }
 
 struct weft_error *waits_table(const struct weft_trace *trace,
-                               const struct weft_table_options *options, struct weft_table **ret) {
+                               const struct weft_table_options *options, struct weft_table *table) {
     unsigned keys = BY_THREAD | BY_STACK | BY_STATE | BY_WAKER;
     TRY(by_parse(options->by, BY_OWNER | BY_FUNCTION | keys, &keys));
-    struct waits *waits = calloc(1, sizeof *waits);
+    struct waits *waits = table_new_data(table, sizeof *waits, free_data);
     TRY_ALLOC(waits);
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(waits, free_data, 0, &table));
     TRY(grouping_init(&waits->grouping, trace, options, keys));
     TRY(collect(waits));
     table_set_rows(table, NULL, waits->rows.count);
@@ -277,7 +274,5 @@ struct weft_error *waits_table(const struct weft_trace *trace,
     TRY(warn_of_unseen_waits(&table->warnings, waits->unseen));
     if (keys & BY_WAKER)
         TRY(warn_of_wakers(table, trace));
-    TRY(selection_explain_empty(&waits->grouping.selection, options, table));
-    *ret = TAKE(table);
-    return NULL;
+    return selection_explain_empty(&waits->grouping.selection, options, table);
 }

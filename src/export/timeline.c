@@ -22,7 +22,7 @@ struct weft_error *timeline_init(struct timeline *timeline, struct export_job *j
     }
     TRY(by_thread_init(&timeline->executions, s, ROWS_EXECUTIONS));
     TRY(by_thread_init(&timeline->tallies, s, ROWS_TALLIES));
-    TRY(executions_table(trace, job->options, &timeline->table));
+    TRY(make_table(executions_table, trace, job->options, &timeline->table));
     for (size_t i = 0; i < timeline->table->columns.count; i++) {
         if (is_detail(&timeline->table->columns.items[i]))
             TRY_ALLOC(vec_push(&timeline->details, i));

@@ -54,6 +54,10 @@ struct expr {
 MUST_CHECK struct weft_error *expr_compile(struct weft_table *table, const char *text,
                                            const struct expr **ret);
 
+/// The same for an expression that must give a truth value.
+MUST_CHECK struct weft_error *expr_compile_condition(struct weft_table *table, const char *text,
+                                                     const struct expr **ret);
+
 /// The value for a row id.
 struct weft_cell expr_evaluate(const struct expr *expr, const struct weft_table *table,
                                uint32_t row);

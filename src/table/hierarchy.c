@@ -13,6 +13,7 @@ struct weft_error *hierarchy_parents(const struct weft_table *table, struct posi
     uint32_t last = NO_ID;
     uint64_t path_length = 0; // From the root down to `last`.
     for (uint32_t i = 0; i < table->row_count; i++) {
+        TRY(table_step(table, "following the tree", i));
         struct weft_cell depth = table_cell(table, table_row_id(table, i), column);
         for (; path_length > (depth.type == WEFT_NULL ? 0 : depth.natural); path_length--)
             last = ret->items[last];
@@ -46,9 +47,11 @@ struct weft_error *hierarchy_filter(const struct weft_table *table, const struct
     TRY(hierarchy_parents(table, &parents));
     AUTO_FREE bool *marks = array_new(table->row_count, sizeof *marks);
     TRY_ALLOC(marks);
-    for (uint32_t i = 0; i < table->row_count; i++)
+    for (uint32_t i = 0; i < table->row_count; i++) {
+        TRY(table_step(table, "filtering", i));
         if (expr_holds(condition, table, table_row_id(table, i)))
             mark_path(&parents, marks, i);
+    }
     return list_marked(table, marks, ret);
 }
 
@@ -73,11 +76,31 @@ struct weft_error *hierarchy_top(const struct weft_table *table, size_t limit,
     return list_marked(table, marks, ret);
 }
 
+/// Lists all positions so that siblings are in sorted order. Most rows of a call tree have no
+/// sibling, and are spared the sorting.
+static struct weft_error *sort_siblings(const struct weft_table *table,
+                                        const struct positions *parents,
+                                        const struct sort_key *keys, size_t key_count,
+                                        struct positions *ret) {
+    // By position plus one, so that the roots' NO_ID comes first.
+    AUTO_FREE bool *branches = array_new(parents->count + 1, sizeof *branches);
+    TRY_ALLOC(branches);
+    for (uint32_t i = 0; i < parents->count; i++) // A first child follows its parent.
+        branches[parents->items[i] + 1] |= parents->items[i] + 1 != i;
+
+    TRY(make_room(table, ret));
+    struct positions siblings = {ret->items};
+    size_t end = ret->count = parents->count;
+    for (uint32_t i = 0; i < parents->count; i++)
+        ret->items[branches[parents->items[i] + 1] ? siblings.count++ : --end] = i;
+    return sort_some_positions(table, keys, key_count, siblings);
+}
+
 struct weft_error *hierarchy_sort(const struct weft_table *table, const struct sort_key *keys,
                                   size_t key_count, struct positions *ret) {
     AUTO(positions_free) struct positions parents = {0};
     TRY(hierarchy_parents(table, &parents));
-    TRY(sort_positions(table, keys, key_count, 0, ret));
+    TRY(sort_siblings(table, &parents, keys, key_count, ret));
 
     // Chain each row's children in sorted order, by adding them to the front from the last on.
     AUTO_FREE struct links {

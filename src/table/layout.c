@@ -1,6 +1,5 @@
 #include "table/layout.h"
 
-#include "table/hierarchy.h"
 #include "table/quantity.h"
 #include "table/utf8.h"
 
@@ -27,31 +26,15 @@ size_t layout_heading_width(const struct text_column *column) {
     return utf8_width(column->column->name) + !!(column->column->flags & COLUMN_ESTIMATE);
 }
 
-static struct weft_error *choose_rows(struct layout *layout, const struct weft_table *table,
-                                      size_t max_rows) {
-    layout->view = *table;
-    layout->all_rows = table->limited ? table->rows_before_limit : table->row_count;
-    if (!max_rows || max_rows >= table->row_count)
-        return NULL;
-    layout->view.row_count = max_rows;
-    if (table->depth_column) {
-        struct positions *top = &layout->top_rows;
-        TRY(hierarchy_top(table, max_rows, top));
-        for (size_t i = 0; i < top->count; i++)
-            top->items[i] = table_row_id(table, top->items[i]);
-        layout->view.rows = top->items;
-    }
-    return NULL;
-}
-
 /// Finds the width that the column would like, and whether it has any value.
 static struct weft_error *measure(const struct layout *layout, struct text_column *column,
                                   bool *has_value) {
-    const struct weft_table *view = &layout->view;
+    const struct weft_table *table = layout->table;
     bool is_text = column->column->type == WEFT_TEXT;
     AUTO(strbuf_free) struct strbuf scratch = {0};
-    for (size_t i = 0; i < view->row_count; i++) {
-        struct weft_cell cell = table_cell(view, table_row_id(view, i), column->index);
+    for (size_t i = 0; i < table->row_count; i++) {
+        TRY(progress_step(layout->progress, "measuring columns", i, table->row_count));
+        struct weft_cell cell = table_cell(table, table_row_id(table, i), column->index);
         *has_value |= cell.type != WEFT_NULL;
         strbuf_truncate(&scratch, 0);
         if (column->indented)
@@ -60,7 +43,7 @@ static struct weft_error *measure(const struct layout *layout, struct text_colum
             size_t indent = utf8_width(strbuf_text(&scratch));
             TRY(labels_add(&column->labels, layout_name(column, cell), indent));
         } else {
-            quantity_format_in(&scratch, view, column->column, table_row_id(view, i), cell);
+            quantity_format_in(&scratch, table, column->column, table_row_id(table, i), cell);
             column->width = MAX(column->width, scratch.length);
         }
     }
@@ -88,14 +71,15 @@ static size_t indented_column(const struct weft_table *table) {
 }
 
 static struct weft_error *choose_columns(struct layout *layout) {
-    const struct weft_table *view = &layout->view;
-    size_t indented = indented_column(view);
-    for (size_t i = 0; i < view->shown.count; i++) {
-        size_t index = view->shown.items[i];
-        const struct column *column = &view->columns.items[index];
-        bool wanted = view->columns_chosen || column->flags & COLUMN_METRIC;
+    const struct weft_table *table = layout->table;
+    size_t indented = indented_column(table);
+    for (size_t i = 0; i < table->shown.count; i++) {
+        size_t index = table->shown.items[i];
+        const struct column *column = &table->columns.items[index];
+        bool wanted = table->columns_chosen || column->flags & COLUMN_METRIC;
         bool is_detail = column->flags & COLUMN_DETAIL && !(column->flags & COLUMN_SORTED);
-        bool is_depth = indented != WEFT_NO_COLUMN && strcmp(column->name, view->depth_column) == 0;
+        bool is_depth =
+            indented != WEFT_NO_COLUMN && strcmp(column->name, table->depth_column) == 0;
         if (!wanted && (is_detail || is_depth))
             continue;
 
@@ -137,7 +121,7 @@ static size_t line_width(const struct layout *layout, size_t extra) {
 }
 
 static void drop_columns(struct layout *layout, size_t width) {
-    if (layout->view.columns_chosen)
+    if (layout->table->columns_chosen)
         return;
     for (size_t i = layout->columns.count; i-- > 1 && line_width(layout, 0) > width;) {
         struct text_column *column = &layout->columns.items[i];
@@ -175,11 +159,11 @@ static void share_width(struct layout *layout, size_t width) {
 }
 
 struct weft_error *layout_init(struct layout *layout, const struct weft_table *table, size_t width,
-                               size_t max_rows) {
-    TRY(choose_rows(layout, table, max_rows));
+                               const struct progress *progress) {
+    *layout = (struct layout){table, progress};
     if (table->depth_column) {
         size_t levels = width ? MAX(width / INDENT_SHARE / 2, FEWEST_LEVELS) : SIZE_MAX;
-        TRY(guides_init(&layout->guides, &layout->view, levels));
+        TRY(guides_init(&layout->guides, table, levels));
     }
     TRY(choose_columns(layout));
     if (width)
@@ -200,6 +184,5 @@ void layout_free(struct layout *layout) {
     for (size_t i = 0; i < layout->columns.count; i++)
         labels_free(&layout->columns.items[i].labels);
     vec_free(&layout->columns);
-    positions_free(&layout->top_rows);
     guides_free(&layout->guides);
 }

@@ -20,9 +20,8 @@ struct text_column {
 };
 
 struct layout {
-    struct weft_table view;    ///< The table, with only the rows that are shown. It owns nothing.
-    struct positions top_rows; ///< The row ids of `view`, if they are not the table's.
-    size_t all_rows;           ///< Before any limit.
+    const struct weft_table *table;
+    const struct progress *progress;
     VEC(struct text_column) columns;
     struct guides guides;
 };
@@ -30,7 +29,7 @@ struct layout {
 /// Lays a table out in `width` columns (0 is unlimited), inside a utf8_scope. The caller frees
 /// `layout`, also on failure.
 MUST_CHECK struct weft_error *layout_init(struct layout *layout, const struct weft_table *table,
-                                          size_t width, size_t max_rows);
+                                          size_t width, const struct progress *progress);
 
 /// The text that stands for a cell in a column of text, before it is escaped and shortened.
 const char *layout_name(const struct text_column *column, struct weft_cell cell);

@@ -27,9 +27,11 @@ static void survey_add(struct survey *survey, struct weft_cell cell) {
     survey->examples[survey->example_count++] = cell;
 }
 
-static void describe(struct strbuf *out, const struct weft_table *table, size_t index) {
+static struct weft_error *describe(struct strbuf *out, const struct weft_table *table,
+                                   size_t index) {
     struct survey survey = {0};
     for (size_t i = 0; i < table->row_count; i++) {
+        TRY(table_step(table, "filtering", i));
         struct weft_cell cell = table_cell(table, table_row_id(table, i), index);
         if (cell.type != WEFT_NULL)
             survey_add(&survey, cell);
@@ -52,18 +54,20 @@ static void describe(struct strbuf *out, const struct weft_table *table, size_t 
         strbuf_add(out, " to ");
         quantity_format_cell(out, survey.most, column->unit);
     }
+    return NULL;
 }
 
-struct weft_error *no_match_warning(const struct weft_table *table, const struct expr *condition,
+struct weft_error *warn_of_no_match(struct weft_table *table, const struct expr *condition,
                                     const char *text) {
     AUTO(strbuf_free) struct strbuf values = {0};
     for (size_t i = 0; i < table->columns.count; i++) {
         if (expr_uses(condition, i)) {
             strbuf_separate(&values, "; ");
-            describe(&values, table, i);
+            TRY(describe(&values, table, i));
         }
     }
     TRY_ALLOC(!values.failed);
     struct error_context context = {.remedy = values.data};
-    return error_create(WEFT_ERROR_NO_DATA, &context, "no row matches \"%s\"", text);
+    return warnings_add(&table->warnings,
+                        error_create(WEFT_ERROR_NO_DATA, &context, "no row matches \"%s\"", text));
 }

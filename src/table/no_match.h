@@ -3,6 +3,6 @@
 
 #include "table/expr.h"
 
-/// A warning that no row meets `condition`, spelled `text`, with the values that its columns hold.
-ERROR_RESULT struct weft_error *no_match_warning(const struct weft_table *table,
-                                                 const struct expr *condition, const char *text);
+/// Warns that no row meets `condition`, spelled `text`, with the values that its columns hold.
+MUST_CHECK struct weft_error *warn_of_no_match(struct weft_table *table,
+                                               const struct expr *condition, const char *text);

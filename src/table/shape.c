@@ -10,7 +10,6 @@ struct plan {
     const struct expr *condition;
     VEC(struct sort_key) keys;
     VEC(uint32_t) columns;
-    struct progress progress;
 };
 
 static void plan_free(struct plan *plan) {
@@ -105,12 +104,8 @@ plan_list(const struct weft_table *table, const char *list, struct plan *plan,
 
 static struct weft_error *make_plan(struct weft_table *table, const struct table_shape *shape,
                                     struct plan *plan) {
-    if (shape->where) {
-        TRY(expr_compile(table, shape->where, &plan->condition));
-        if (plan->condition->type != WEFT_BOOL)
-            return error_usage("compare it with something, as in 'duration_ns > 1ms'",
-                               "\"%s\" is not a condition", shape->where);
-    }
+    if (shape->where)
+        TRY(expr_compile_condition(table, shape->where, &plan->condition));
     TRY(plan_list(table, shape->sort, plan, plan_key));
     return plan_list(table, shape->columns, plan, plan_columns);
 }
@@ -129,7 +124,7 @@ static struct weft_error *find_matches(const struct weft_table *table, const str
     ret->items = array_new(table->row_count, sizeof *ret->items);
     TRY_ALLOC(ret->items);
     for (uint32_t i = 0; i < table->row_count; i++) {
-        TRY(progress_step(&plan->progress, "filtering", i, table->row_count));
+        TRY(table_step(table, "filtering", i));
         if (expr_holds(plan->condition, table, table_row_id(table, i)))
             ret->items[ret->count++] = i;
     }
@@ -141,14 +136,13 @@ static struct weft_error *filter(struct weft_table *table, const struct plan *pl
     AUTO(positions_free) struct positions matches = {0};
     TRY(find_matches(table, plan, &matches));
     if (!matches.count && table->row_count)
-        TRY(warnings_add(&table->warnings, no_match_warning(table, plan->condition, text)));
+        TRY(warn_of_no_match(table, plan->condition, text));
     adopt(table, &matches);
     return NULL;
 }
 
 static struct weft_error *sort(struct weft_table *table, const struct plan *plan, uint64_t limit) {
     AUTO(positions_free) struct positions order = {0};
-    TRY(progress_report(&plan->progress, "sorting", table->row_count, 0));
     if (table->depth_column)
         TRY(hierarchy_sort(table, plan->keys.items, plan->keys.count, &order));
     else
@@ -186,7 +180,7 @@ static struct weft_error *show(struct weft_table *table, const struct plan *plan
 struct weft_error *table_apply(struct weft_table *table, const struct table_shape *shape) {
     for (const char *const *metric = shape->metrics; metric && *metric; metric++)
         TRY(add_metric(table, *metric));
-    AUTO(plan_free) struct plan plan = {.progress = shape->progress};
+    AUTO(plan_free) struct plan plan = {0};
     TRY(make_plan(table, shape, &plan));
 
     if (!table->limited)

@@ -89,7 +89,8 @@ static void radix_pass(const struct entry *from, struct entry *to, size_t count,
 }
 
 /// Sorts `*entries`, which may be swapped for another array.
-static struct weft_error *radix_sort(struct entry **entries, size_t count) {
+static struct weft_error *radix_sort(struct entry **entries, size_t count,
+                                     const struct progress *progress) {
     uint64_t varying = 0;
     bool sorted = true;
     for (size_t i = 1; i < count; i++) {
@@ -104,6 +105,7 @@ static struct weft_error *radix_sort(struct entry **entries, size_t count) {
     for (unsigned shift = 0; shift < 64; shift += RADIX_BITS) {
         if ((varying >> shift) % RADIX == 0)
             continue;
+        TRY(progress_report(progress, "sorting", shift, 64));
         struct entry *from = *entries;
         radix_pass(from, spare, count, shift);
         *entries = spare;
@@ -120,6 +122,7 @@ static struct weft_error *sort_by(const struct weft_table *table, struct sort_ke
     size_t known = 0;
     size_t nulls = 0;
     for (size_t i = 0; i < order->count; i++) {
+        TRY(progress_step(&table->progress, "sorting", i, order->count));
         uint32_t position = order->items[i];
         struct weft_cell cell = table_cell(table, table_row_id(table, position), key.column);
         uint64_t rank = rank_of(cell);
@@ -134,7 +137,7 @@ static struct weft_error *sort_by(const struct weft_table *table, struct sort_ke
         TRY(rank_texts(&texts, entries, known));
     for (size_t i = 0; i < known; i++)
         entries[i].rank ^= direction(key);
-    TRY(radix_sort(&entries, known));
+    TRY(radix_sort(&entries, known, &table->progress));
 
     memmove(order->items + known, order->items, nulls * sizeof *order->items);
     for (size_t i = 0; i < known; i++)
@@ -154,21 +157,39 @@ static void replace_largest(uint64_t *heap, size_t size, uint64_t rank) {
     heap[at] = rank;
 }
 
-/// Lists the positions that are among the best `limit` by `key` when they are reached, or tie
-/// with those. That includes all that are the best in the end.
+/// For a column that is not text. The best rows have the lowest ranks.
+static uint64_t rank_at(const struct weft_table *table, struct sort_key key, size_t position) {
+    struct weft_cell cell = table_cell(table, table_row_id(table, position), key.column);
+    return cell.type == WEFT_NULL ? UINT64_MAX : rank_of(cell) ^ direction(key);
+}
+
+/// Lists the best `limit` positions by `key`, and those that tie with them.
 static struct weft_error *shortlist(const struct weft_table *table, struct sort_key key,
                                     size_t limit, struct positions *order) {
     AUTO_FREE uint64_t *best = array_new(limit, sizeof *best);
     TRY_ALLOC(best);
     memset(best, 0xff, limit * sizeof *best);
+    size_t candidates = 0; // Those that are among the best when they are reached.
     for (size_t i = 0; i < table->row_count; i++) {
-        struct weft_cell cell = table_cell(table, table_row_id(table, i), key.column);
-        uint64_t rank = cell.type == WEFT_NULL ? UINT64_MAX : rank_of(cell) ^ direction(key);
+        TRY(table_step(table, "sorting", i));
+        uint64_t rank = rank_at(table, key, i);
         if (rank <= best[0])
-            order->items[order->count++] = (uint32_t)i;
+            order->items[candidates++] = (uint32_t)i;
         if (rank < best[0])
             replace_largest(best, limit, rank);
     }
+    for (size_t i = 0; i < candidates; i++) {
+        TRY(progress_step(&table->progress, "sorting", i, candidates));
+        if (rank_at(table, key, order->items[i]) <= best[0])
+            order->items[order->count++] = order->items[i];
+    }
+    return NULL;
+}
+
+struct weft_error *sort_some_positions(const struct weft_table *table, const struct sort_key *keys,
+                                       size_t key_count, struct positions positions) {
+    for (size_t i = key_count; i-- > 0;)
+        TRY(sort_by(table, keys[i], &positions));
     return NULL;
 }
 
@@ -183,7 +204,5 @@ struct weft_error *sort_positions(const struct weft_table *table, const struct s
         for (; ret->count < table->row_count; ret->count++)
             ret->items[ret->count] = (uint32_t)ret->count;
     }
-    for (size_t i = key_count; i-- > 0;)
-        TRY(sort_by(table, keys[i], ret));
-    return NULL;
+    return sort_some_positions(table, keys, key_count, *ret);
 }

@@ -18,3 +18,8 @@ static inline void positions_free(struct positions *positions) {
 MUST_CHECK struct weft_error *sort_positions(const struct weft_table *table,
                                              const struct sort_key *keys, size_t key_count,
                                              uint64_t limit, struct positions *ret);
+
+/// Sorts any of the table's positions in place.
+MUST_CHECK struct weft_error *sort_some_positions(const struct weft_table *table,
+                                                  const struct sort_key *keys, size_t key_count,
+                                                  struct positions positions);

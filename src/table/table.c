@@ -24,6 +24,12 @@ struct weft_error *table_create(void *data, void (*free_data)(void *), size_t ro
     return NULL;
 }
 
+void *table_new_data(struct weft_table *table, size_t size, void (*release)(void *data)) {
+    table->data = arena_alloc(&table->arena, size);
+    table->free_data = table->data ? release : NULL;
+    return table->data;
+}
+
 void table_destroy(struct weft_table *table) {
     if (!table)
         return;
@@ -49,30 +55,31 @@ struct weft_error *table_add_columns(struct weft_table *table, const struct colu
 }
 
 /// A column has one type, so that of an integer formula is the one that holds all of its values.
-static enum weft_type formula_type(const struct weft_table *table, const struct expr *formula) {
-    if (formula->type != WEFT_INT)
-        return formula->type;
+static struct weft_error *widen_type(const struct weft_table *table, struct column *column) {
     bool negative = false;
     bool large = false;
-    for (size_t i = 0; i < table->row_count; i++) {
-        struct weft_cell value = expr_evaluate(formula, table, table_row_id(table, i));
-        if (value.type == WEFT_REAL)
-            return WEFT_REAL;
-        if (value.type != WEFT_NULL) {
+    for (size_t i = 0; i < table->row_count && column->type != WEFT_REAL; i++) {
+        TRY(table_step(table, "computing a column", i));
+        struct weft_cell value = expr_evaluate(column->formula, table, table_row_id(table, i));
+        if (type_is_integer(value.type)) {
             negative |= cell_to_wide(value) < 0;
             large |= cell_to_wide(value) > INT64_MAX;
         }
+        if (value.type == WEFT_REAL || (negative && large))
+            column->type = WEFT_REAL;
+        else if (large)
+            column->type = WEFT_UINT;
     }
-    if (large)
-        return negative ? WEFT_REAL : WEFT_UINT;
-    return WEFT_INT;
+    return NULL;
 }
 
 struct weft_error *table_add_formula(struct weft_table *table, const struct column *column,
                                      const char *expression) {
     struct column added = *column;
     TRY(expr_compile(table, expression, &added.formula));
-    added.type = formula_type(table, added.formula);
+    added.type = added.formula->type;
+    if (added.type == WEFT_INT)
+        TRY(widen_type(table, &added));
     for (size_t i = 0; i < table->columns.count; i++)
         if (expr_uses(added.formula, i))
             added.flags |= table->columns.items[i].flags & COLUMN_ESTIMATE;
@@ -113,21 +120,22 @@ void table_set_rows(struct weft_table *table, uint32_t *rows, size_t count) {
 
 struct weft_error *table_keep_rows(struct weft_table *table,
                                    bool (*keep)(void *data, uint32_t row)) {
-    size_t first = 0;
-    while (first < table->row_count && keep(table->data, table_row_id(table, first)))
-        first++;
-    if (first == table->row_count)
-        return NULL;
-
-    uint32_t *rows = array_new(table->row_count, sizeof *rows);
-    TRY_ALLOC(rows);
+    AUTO_FREE uint32_t *rows = NULL; // Until a row goes, the table's own list will do.
     size_t count = 0;
     for (size_t i = 0; i < table->row_count; i++) {
+        TRY(table_step(table, "selecting rows", i));
         uint32_t row = table_row_id(table, i);
-        if (i < first || (i > first && keep(table->data, row)))
-            rows[count++] = row;
+        if (keep(table->data, row)) {
+            if (rows)
+                rows[count++] = row;
+        } else if (!rows) {
+            TRY_ALLOC(rows = array_new(table->row_count, sizeof *rows));
+            for (; count < i; count++)
+                rows[count] = table_row_id(table, count);
+        }
     }
-    table_set_rows(table, rows, count);
+    if (rows)
+        table_set_rows(table, TAKE(rows), count);
     return NULL;
 }
 

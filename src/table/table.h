@@ -99,7 +99,8 @@ struct weft_table {
         const void *context;
     } absence;
 
-    struct arena arena; ///< For strings that are made for this table.
+    struct progress progress; ///< Set only while the table is being made or shaped.
+    struct arena arena;       ///< For strings and data that are made for this table.
     struct warnings warnings;
     bool out_of_memory; ///< Set by a getter that could not allocate. Writers then fail.
 };
@@ -111,13 +112,16 @@ struct table_shape {
     const char *sort; ///< "COLUMN[:asc|:desc],...": stable, descending by default, nulls last.
     uint64_t limit;
     const char *columns;
-    struct progress progress;
 };
 
 /// A table of the row ids 0 to `row_count` - 1, with no columns yet. It owns `data` even if
 /// this fails.
 MUST_CHECK struct weft_error *table_create(void *data, void (*free_data)(void *), size_t row_count,
                                            struct weft_table **ret);
+
+/// Gives a table that has no data `size` zeroed bytes of it, or returns NULL. `release`, which may
+/// be NULL, will free what the data points to.
+MUST_CHECK void *table_new_data(struct weft_table *table, size_t size, void (*release)(void *data));
 
 /// Accepts NULL.
 void table_destroy(struct weft_table *table);
@@ -142,7 +146,7 @@ size_t table_find_column(const struct weft_table *table, const char *name);
 MUST_CHECK struct weft_error *table_require_column(const struct weft_table *table, const char *name,
                                                    size_t *ret);
 
-/// Puts `rows`, which is from malloc, in the place of the table's rows.
+/// Puts `rows`, which is from malloc, in the place of the table's rows. NULL stands for 0, 1, 2...
 void table_set_rows(struct weft_table *table, uint32_t *rows, size_t count);
 
 /// Keeps the rows for which `keep` is true.
@@ -155,6 +159,17 @@ MUST_CHECK struct weft_error *table_keep_rows(struct weft_table *table,
 /// A filter that leaves no row adds a warning that says what its columns do hold.
 MUST_CHECK struct weft_error *table_apply(struct weft_table *table,
                                           const struct table_shape *shape);
+
+/// Reports progress now and then, for a loop over the table's positions.
+MUST_CHECK static inline struct weft_error *table_step(const struct weft_table *table,
+                                                       const char *stage, size_t position) {
+    return progress_step(&table->progress, stage, position, table->row_count);
+}
+
+/// Whether a limit has left rows out.
+static inline bool table_is_cut(const struct weft_table *table) {
+    return table->limited && table->row_count < table->rows_before_limit;
+}
 
 /// The id of the row at `position` in output order.
 static inline uint32_t table_row_id(const struct weft_table *table, size_t position) {

@@ -15,8 +15,7 @@ struct output_style {
     struct progress progress; ///< Hears of the lines that a table has taken so far.
 
     // For text only.
-    size_t width;    ///< In terminal columns; 0 is unlimited.
-    size_t max_rows; ///< 0 is all.
+    size_t width; ///< In terminal columns; 0 is unlimited.
     bool colour;
 };
 

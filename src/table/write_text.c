@@ -109,8 +109,8 @@ static void put_share(struct page *page, struct weft_cell cell, uint64_t whole) 
 static void put_cell(struct page *page, const struct layout *layout,
                      const struct text_column *column, size_t position) {
     const struct column *declared = column->column;
-    uint32_t row = table_row_id(&layout->view, position);
-    struct weft_cell cell = table_cell(&layout->view, row, column->index);
+    uint32_t row = table_row_id(layout->table, position);
+    struct weft_cell cell = table_cell(layout->table, row, column->index);
     const char *colour = cell.type == WEFT_NULL ? FAINT : NULL;
     struct strbuf *text = fresh(page);
     if (declared->type == WEFT_TEXT) {
@@ -123,31 +123,31 @@ static void put_cell(struct page *page, const struct layout *layout,
     }
     bool is_nothing =
         cell.type == WEFT_NULL || (declared->unit != UNIT_NONE && cell_to_real(cell) == 0);
-    if (!is_nothing || !layout->view.is_listing)
-        quantity_format_in(text, &layout->view, declared, row, cell);
+    if (!is_nothing || !layout->table->is_listing)
+        quantity_format_in(text, layout->table, declared, row, cell);
     put_right(page, colour, strbuf_text(text), column->width - (declared->whole ? SHARE_WIDTH : 0));
     if (declared->whole)
         put_share(page, cell, declared->whole);
 }
 
 /// Writes what comes before a row of a listing: a new heading, or the mark of a gap.
-static struct weft_error *put_break(struct page *page, const struct weft_table *view,
+static struct weft_error *put_break(struct page *page, const struct weft_table *table,
                                     size_t position) {
-    uint32_t row = table_row_id(view, position);
-    const char *heading = view->heading(view->data, row);
-    uint32_t previous = position ? table_row_id(view, position - 1) : row;
-    if (!position || strcmp(heading, view->heading(view->data, previous)) != 0)
+    uint32_t row = table_row_id(table, position);
+    const char *heading = table->heading(table->data, row);
+    uint32_t previous = position ? table_row_id(table, position - 1) : row;
+    if (!position || strcmp(heading, table->heading(table->data, previous)) != 0)
         return put_paragraph(page, BOLD, heading, 0, 2);
-    if (!view->is_listing || row == previous + 1 || view->order.column != WEFT_NO_COLUMN)
+    if (!table->is_listing || row == previous + 1 || table->order.column != WEFT_NO_COLUMN)
         return NULL;
     put(page, FAINT, ELLIPSIS);
     return end_line(page);
 }
 
 static struct weft_error *put_rows(struct page *page, const struct layout *layout) {
-    for (size_t line = 0; line <= layout->view.row_count; line++) {
-        if (line && layout->view.heading)
-            TRY(put_break(page, &layout->view, line - 1));
+    for (size_t line = 0; line <= layout->table->row_count; line++) {
+        if (line && layout->table->heading)
+            TRY(put_break(page, layout->table, line - 1));
         for (size_t i = 0; i < layout->columns.count; i++) {
             const struct text_column *column = &layout->columns.items[i];
             if (column->dropped)
@@ -164,19 +164,19 @@ static struct weft_error *put_rows(struct page *page, const struct layout *layou
 }
 
 /// Appends "30 of 4,096".
-static void add_row_counts(struct strbuf *out, const struct layout *layout) {
-    number_add_grouped(out, layout->view.row_count);
+static void add_row_counts(struct strbuf *out, const struct weft_table *table) {
+    number_add_grouped(out, table->row_count);
     strbuf_add(out, " of ");
-    number_add_grouped(out, layout->all_rows);
+    number_add_grouped(out, table->rows_before_limit);
 }
 
 /// Appends what the table does not show, and what its marks mean. A section's title counts its
 /// rows, and the flags that would choose its rows and columns do not apply to it.
 static void add_notes(struct strbuf *notes, const struct layout *layout, bool is_section) {
-    if (!is_section && layout->view.row_count < layout->all_rows) {
-        const struct sort_key *order = &layout->view.order;
+    if (!is_section && table_is_cut(layout->table)) {
+        const struct sort_key *order = &layout->table->order;
         strbuf_add(notes, order->column == WEFT_NO_COLUMN || order->ascending ? "First " : "Top ");
-        add_row_counts(notes, layout);
+        add_row_counts(notes, layout->table);
         strbuf_add(notes, " rows; --limit 0 shows all.\n");
     }
     size_t dropped = 0;
@@ -195,8 +195,8 @@ static void add_notes(struct strbuf *notes, const struct layout *layout, bool is
         strbuf_add(notes, "~ marks an estimate.\n");
     if (numbered)
         strbuf_add(notes, "#N tells shortened names apart; --format csv has them whole.\n");
-    if (layout->view.note)
-        strbuf_add(notes, layout->view.note);
+    if (layout->table->note)
+        strbuf_add(notes, layout->table->note);
 }
 
 static struct weft_error *put_table(struct page *page, const struct layout *layout,
@@ -220,7 +220,7 @@ struct weft_error *text_write_table(struct writer *writer, const struct weft_tab
     if (!table->row_count)
         return put_paragraph(&page, FAINT, "No rows.", 0, 0);
     AUTO(layout_free) struct layout layout = {0};
-    TRY(layout_init(&layout, table, writer->style->width, writer->style->max_rows));
+    TRY(layout_init(&layout, table, writer->style->width, &writer->style->progress));
     return put_table(&page, &layout, false);
 }
 
@@ -250,15 +250,14 @@ static struct weft_error *put_fields(struct page *page, const struct weft_table 
 }
 
 /// Writes the title, if there is one, and indents what follows under it.
-static struct weft_error *put_title(struct page *page, const char *title,
-                                    const struct layout *layout) {
-    if (!title || !*title)
+static struct weft_error *put_title(struct page *page, const struct section *section) {
+    if (!section->title)
         return NULL;
-    escape_text(fresh(page), title);
+    escape_text(fresh(page), section->title);
     put(page, BOLD, strbuf_text(&page->scratch));
-    if (layout->view.row_count < layout->all_rows) {
+    if (section->table && table_is_cut(section->table)) {
         strbuf_add(fresh(page), " (");
-        add_row_counts(&page->scratch, layout);
+        add_row_counts(&page->scratch, section->table);
         strbuf_add(&page->scratch, ")");
         put(page, FAINT, strbuf_text(&page->scratch));
     }
@@ -267,15 +266,14 @@ static struct weft_error *put_title(struct page *page, const char *title,
 }
 
 static struct weft_error *put_section(struct page *page, const struct section *section) {
-    const struct output_style *style = page->writer->style;
-    AUTO(layout_free) struct layout layout = {0};
+    TRY(put_title(page, section));
     if (section->kind == SECTION_ROWS) {
+        const struct output_style *style = page->writer->style;
         size_t width = style->width - (style->width > SECTION_MARGIN ? SECTION_MARGIN : 0);
-        TRY(layout_init(&layout, section->table, width, style->max_rows));
-    }
-    TRY(put_title(page, section->title, &layout));
-    if (section->kind == SECTION_ROWS)
+        AUTO(layout_free) struct layout layout = {0};
+        TRY(layout_init(&layout, section->table, width, &style->progress));
         return put_table(page, &layout, true);
+    }
     if (section->kind == SECTION_FIELDS)
         return put_fields(page, section->table);
     for (size_t i = 0; i < section->lines.count; i++)

@@ -38,7 +38,8 @@ TEST(empty_and_detailed_columns_show_only_when_asked_for) {
 
 TEST(hidden_rows_are_counted) {
     struct weft_table *table = profile(THREE_ROWS);
-    assert_contains(grid_write(table, STYLE(.max_rows = 2)),
+    assert_ok(table_apply(table, &SHAPE(.limit = 2)));
+    assert_contains(grid_write(table, STYLE(OUTPUT_TEXT)),
                     "First 2 of 3 rows; --limit 0 shows all.");
     assert_ok(table_apply(table, &SHAPE(.sort = "self", .limit = 1)));
     assert_contains(grid_write(table, STYLE(OUTPUT_TEXT)), "Top 1 of 3 rows");
@@ -125,8 +126,8 @@ TEST(a_tree_is_drawn_with_guides) {
                                                                "└ b           4\n"
                                                                "  └ y         3\n"
                                                                "other         2\n");
-    assert_ok(table_apply(table, &SHAPE(.sort = "total")));
-    assert_contains(grid_write(table, STYLE(.max_rows = 3)),
+    assert_ok(table_apply(table, &SHAPE(.sort = "total", .limit = 3)));
+    assert_contains(grid_write(table, STYLE(OUTPUT_TEXT)),
                     "├ a           5\n└ b           4\n\nTop 3 of 6");
 }
 
