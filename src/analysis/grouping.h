@@ -18,6 +18,7 @@ enum by {
 
     BY_OWNER = BY_THREAD | BY_PROCESS | BY_COMM | BY_CPU,
     BY_CODE = BY_FUNCTION | BY_MODULE | BY_LINE,
+    WAIT_KEYS = BY_OWNER | BY_FUNCTION | BY_STACK | BY_STATE | BY_WAKER,
 };
 
 /// Parses a list of the keys in `allowed`. `*keys` stays as it is if `text` is NULL.

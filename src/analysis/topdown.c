@@ -127,9 +127,16 @@ static const struct topdown_item *item_of(const struct topdown_rows *rows, uint3
     return &rows->items.items[row / rows->sums.setup.count];
 }
 
+static const struct shares *shares_of(struct topdown_rows *rows, uint32_t row) {
+    if (rows->cached_row != row + 1) {
+        rows->cached_row = row + 1;
+        rows->cached = topdown_entry_shares(&rows->sums, row);
+    }
+    return &rows->cached;
+}
+
 static struct weft_cell get_share(void *data, uint32_t row, size_t share) {
-    const struct topdown_rows *rows = data;
-    return cell_real(topdown_entry_shares(&rows->sums, row).percent[share]);
+    return cell_real(shares_of(data, row)->percent[share]);
 }
 
 static struct weft_cell get_place(void *data, uint32_t row, size_t field) {
@@ -171,7 +178,7 @@ static struct weft_cell get_fact(void *data, uint32_t row, size_t field) {
     case MODEL:
         return cell_text(setup->cores[row % setup->count].model->name);
     case SLOTS: {
-        double slots = topdown_entry_shares(&rows->sums, row).slots;
+        double slots = shares_of(data, row)->slots;
         return slots < (double)UNKNOWN ? cell_uint((uint64_t)(slots + 0.5)) : cell_null();
     }
     default:
@@ -210,8 +217,8 @@ static const struct column last_columns[] = {
 static struct weft_error *add_share_columns(struct weft_table *table) {
     const struct topdown_rows *rows = table->data;
     bool is_estimate = false;
-    for (size_t i = 0; i < table->row_count; i++)
-        is_estimate |= topdown_entry_quality(&rows->sums, table_row_id(table, i)) > QUALITY_EXACT;
+    for (size_t i = 0; i < table->row_count && !is_estimate; i++)
+        is_estimate = topdown_entry_quality(&rows->sums, table_row_id(table, i)) > QUALITY_EXACT;
     for (enum share share = 0; share < SHARES; share++) {
         struct column column = topdown_column(&rows->sums, share, get_share);
         column.flags |= is_estimate ? COLUMN_ESTIMATE : 0;

@@ -22,6 +22,8 @@ struct topdown_rows {
     struct map subjects; ///< Numbers each (group, function or execution).
     struct map item_ids; ///< (subject, interval) to item.
     struct strpool bars;
+    uint32_t cached_row; ///< Plus one. A row's cells are mostly read in turn.
+    struct shares cached;
 };
 
 // topdown_notes.c

@@ -16,7 +16,7 @@ struct growth {
     struct tree *tree;
     const struct code *code;
     uint64_t most_depth;
-    struct map rows;       ///< (parent, function) to row.
+    struct map rows;       ///< (parent, function) to row, unless that row follows its parent's.
     VEC(struct walk) path; ///< The steps of one stack that are yet to be taken, leaf first.
     uint32_t *reached;     ///< By stack, the row of its leaf plus one; 0 if that is not known.
 };
@@ -32,16 +32,32 @@ static uint32_t depth_below(const struct tree *tree, uint32_t row) {
     return row == NO_ID ? 0 : tree->nodes.items[row].depth + 1;
 }
 
+/// The row of a parent's child for a function, or NO_ID. Most rows are made just after their
+/// parent, and are found there, which keeps the map small.
+static uint32_t find_child(const struct growth *growth, uint32_t parent, uint32_t function) {
+    const struct tree *tree = growth->tree;
+    uint32_t next = parent + 1;
+    if (next == tree->nodes.count)
+        return NO_ID;
+    if (tree->nodes.items[next].parent == parent &&
+        growth->code->places.items[tree->profile.places.items[next]].function == function)
+        return next;
+    return map_get(&growth->rows, parent, function);
+}
+
 /// Moves `*row` to its child for the function at a place, which is added if it is new.
 static struct weft_error *descend(struct growth *growth, uint32_t place, uint32_t *row) {
     struct tree *tree = growth->tree;
     uint32_t parent = *row;
-    *row = map_intern(&growth->rows, parent, growth->code->places.items[place].function);
-    if (*row < tree->nodes.count)
+    uint32_t function = growth->code->places.items[place].function;
+    *row = find_child(growth, parent, function);
+    if (*row != NO_ID)
         return NULL;
+    *row = (uint32_t)tree->nodes.count;
     TRY(profile_add_row(&tree->profile, place));
     struct node node = {parent, depth_below(tree, parent)};
-    TRY_ALLOC(*row != NO_ID && vec_push(&tree->nodes, node));
+    TRY_ALLOC(vec_push(&tree->nodes, node) &&
+              (*row == parent + 1 || map_put(&growth->rows, parent, function, *row)));
     return NULL;
 }
 

@@ -94,9 +94,8 @@ void wait_sites_free(struct wait_sites *sites) {
 struct weft_error *warn_of_unseen_waits(struct warnings *warnings, uint64_t count) {
     if (!count)
         return NULL;
-    struct error_context context = {0};
     return warnings_add(
-        warnings, error_create(WEFT_ERROR_INEXACT, &context,
+        warnings, error_create(WEFT_ERROR_INEXACT, NULL,
                                "%" PRIu64 " %s left out: switches went unrecorded during %s", count,
                                count == 1 ? "wait is" : "waits are", count == 1 ? "it" : "them"));
 }

@@ -30,23 +30,19 @@ struct waits {
     uint64_t unseen; ///< Waits that are left out, since the thread may have run during them.
 };
 
-struct wait_length {
-    uint64_t length;
-    uint32_t row;
-};
-
 struct collector {
     struct waits *waits;
     struct wait_sites sites;
-    struct map places, row_ids;
-    VEC(struct wait_length) lengths;
+    struct map causes, row_ids;
+    struct series rows, lengths; ///< By wait.
 };
 
 static void collector_free(struct collector *collector) {
     wait_sites_free(&collector->sites);
-    map_free(&collector->places);
+    map_free(&collector->causes);
     map_free(&collector->row_ids);
-    vec_free(&collector->lengths);
+    series_free(&collector->rows);
+    series_free(&collector->lengths);
 }
 
 static enum end_state state_before(const struct executions *all, uint32_t id) {
@@ -74,12 +70,12 @@ static struct weft_error *find_row(struct collector *collector, uint32_t id, uin
     }
     uint32_t group =
         grouping_find(&waits->grouping, series_id(&all->thread, id), series_id(&all->cpu, id));
-    uint32_t place = map_intern(&collector->places, where, group);
-    uint32_t cause = (keys & BY_STATE ? state_before(all, id) << 8 : 0U) |
-                     (keys & BY_WAKER ? execution_waker_kind(all, id) : 0U);
+    uint32_t how = (keys & BY_STATE ? state_before(all, id) << 8 : 0U) |
+                   (keys & BY_WAKER ? execution_waker_kind(all, id) : 0U);
+    uint32_t cause = map_intern(&collector->causes, where, how);
     uint32_t waker = keys & BY_WAKER ? series_id(&all->waker, id) : NO_ID;
-    *ret = map_intern(&collector->row_ids, key_of_pair(place, waker), cause);
-    TRY_ALLOC(group != NO_ID && place != NO_ID && *ret != NO_ID);
+    *ret = map_intern(&collector->row_ids, key_of_pair(group, waker), cause);
+    TRY_ALLOC(group != NO_ID && cause != NO_ID && *ret != NO_ID);
     if (*ret == waits->rows.count)
         TRY_ALLOC(vec_push(&waits->rows, row) && series_set(&waits->grouping.of_row, *ret, group));
     return NULL;
@@ -87,40 +83,72 @@ static struct weft_error *find_row(struct collector *collector, uint32_t id, uin
 
 static struct weft_error *add_wait(struct collector *collector, uint32_t id) {
     const struct selection *s = &collector->waits->grouping.selection;
-    struct wait_length wait = {.length = selected_wait(s, id, &collector->waits->unseen)};
-    if (wait.length == UNKNOWN)
+    uint64_t length = selected_wait(s, id, &collector->waits->unseen);
+    if (length == UNKNOWN)
         return NULL;
 
     struct gap gap = execution_gap(s->trace, id);
     uint64_t start = series_get(&s->trace->executions.start, id);
-    TRY(find_row(collector, id, &wait.row));
-    TRY_ALLOC(vec_push(&collector->lengths, wait));
-    uint64_t *figures = collector->waits->rows.items[wait.row].figures;
+    uint32_t row = 0;
+    TRY(find_row(collector, id, &row));
+    size_t wait = collector->rows.count;
+    TRY_ALLOC(series_set(&collector->rows, wait, row) &&
+              series_set(&collector->lengths, wait, length));
+    uint64_t *figures = collector->waits->rows.items[row].figures;
     figures[COUNT]++;
-    figures[TOTAL] = add_known(figures[TOTAL], wait.length);
+    figures[TOTAL] = add_known(figures[TOTAL], length);
+    figures[LONGEST] = MAX(figures[LONGEST], length);
     figures[BLOCKED] =
         add_known(figures[BLOCKED], selection_overlap(s, gap.left, gap_wait_end(gap, start)));
     figures[READY] = add_known(figures[READY], selection_overlap(s, gap.ready, start));
     return NULL;
 }
 
-static int compare_lengths(const void *left, const void *right) {
-    const struct wait_length *a = left;
-    const struct wait_length *b = right;
-    return a->row != b->row ? COMPARE(a->row, b->row) : COMPARE(a->length, b->length);
+/// The value that sorting would put at `rank`. It parts the values by one bit after another, from
+/// the highest of `largest` down, so no order of the input can make it slow.
+static uint64_t value_at_rank(uint64_t *values, size_t count, size_t rank, uint64_t largest) {
+    for (int bit = 63 - __builtin_clzll(largest | 1); bit >= 0 && count > 1; bit--) {
+        size_t low = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t value = values[i];
+            values[i] = values[low];
+            values[low] = value;
+            low += !(value >> bit & 1);
+        }
+        if (rank < low) {
+            count = low;
+        } else {
+            values += low;
+            rank -= low;
+            count -= low;
+        }
+    }
+    return values[rank];
 }
 
 /// By nearest rank, so that each percentile is the length of a wait that happened.
-static void find_percentiles(struct collector *collector) {
-    vec_sort(&collector->lengths, compare_lengths);
-    const struct wait_length *sorted = collector->lengths.items;
-    for (size_t row = 0; row < collector->waits->rows.count; row++) {
-        uint64_t *figures = collector->waits->rows.items[row].figures;
-        figures[MEDIAN] = sorted[(figures[COUNT] - 1) / 2].length;
-        figures[P99] = sorted[(figures[COUNT] * 99 - 1) / 100].length;
-        figures[LONGEST] = sorted[figures[COUNT] - 1].length;
-        sorted += figures[COUNT];
+static struct weft_error *find_percentiles(const struct collector *collector) {
+    const struct progress *progress = &collector->waits->grouping.selection.progress;
+    struct wait_row *rows = collector->waits->rows.items;
+    size_t row_count = collector->waits->rows.count;
+    size_t wait_count = collector->rows.count;
+    AUTO_FREE uint64_t *lengths = array_new(wait_count, sizeof *lengths);
+    AUTO_FREE size_t *ends = array_new(row_count, sizeof *ends); // Of each row's part of `lengths`.
+    TRY_ALLOC(lengths && ends);
+    for (size_t row = 1; row < row_count; row++)
+        ends[row] = ends[row - 1] + rows[row - 1].figures[COUNT];
+    for (size_t wait = 0; wait < wait_count; wait++) {
+        TRY(progress_step(progress, "ranking waits", wait, wait_count));
+        lengths[ends[series_get(&collector->rows, wait)]++] = series_get(&collector->lengths, wait);
     }
+    for (size_t row = 0; row < row_count; row++) {
+        uint64_t *figures = rows[row].figures;
+        size_t count = figures[COUNT];
+        uint64_t *own = lengths + ends[row] - count;
+        figures[MEDIAN] = value_at_rank(own, count, (count - 1) / 2, figures[LONGEST]);
+        figures[P99] = value_at_rank(own, count, (figures[COUNT] * 99 - 1) / 100, figures[LONGEST]);
+    }
+    return NULL;
 }
 
 static struct weft_error *collect(struct waits *waits) {
@@ -131,8 +159,7 @@ static struct weft_error *collect(struct waits *waits) {
         TRY(progress_step(&s->progress, "adding up waits", id, s->trace->executions.count));
         TRY(add_wait(&collector, id));
     }
-    find_percentiles(&collector);
-    return NULL;
+    return find_percentiles(&collector);
 }
 
 static const struct wait_row *row_of(const void *data, uint32_t row) {
@@ -260,7 +287,7 @@ static void free_data(void *data) {
 struct weft_error *waits_table(const struct weft_trace *trace,
                                const struct weft_table_options *options, struct weft_table *table) {
     unsigned keys = BY_THREAD | BY_STACK | BY_STATE | BY_WAKER;
-    TRY(by_parse(options->by, BY_OWNER | BY_FUNCTION | keys, &keys));
+    TRY(by_parse(options->by, WAIT_KEYS, &keys));
     struct waits *waits = table_new_data(table, sizeof *waits, free_data);
     TRY_ALLOC(waits);
     TRY(grouping_init(&waits->grouping, trace, options, keys));

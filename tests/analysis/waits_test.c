@@ -136,6 +136,23 @@ TEST(migrated_executions_are_compared_by_their_sums) {
         "ipc,2,2,0.5,2,-75");
 }
 
+TEST(percentiles_hold_for_lengths_in_any_order_and_with_ties) {
+    struct builder *b = schedule_start();
+    uint32_t threads[] = {schedule_thread(b, 7, "spread"), schedule_thread(b, 8, "even")};
+    uint64_t time = 10;
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        for (uint64_t step = 0; step <= 1000; step++) {
+            schedule_in(b, time, 0, threads[i]);
+            schedule_out(b, ++time, 0, threads[i], END_SLEEPING);
+            uint64_t rank = step * 379 % 1000 + 1; // Each from 1 to 1000 once.
+            time += i ? 64 : rank * rank;
+        }
+    }
+    AUTO(trace_cleanup) struct weft_trace *trace = schedule_finish(b, time);
+    assert_rows(trace, "waits", "tid,count,median_ns,p99_ns,max_ns",
+                "7,1000,250000,980100,1000000 | 8,1000,64,64,64");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_execution_knows_the_wait_before_it_and_who_ended_it),
@@ -143,6 +160,7 @@ int main(void) {
         cmocka_unit_test(waits_are_ranked_by_state_and_waker),
         cmocka_unit_test(a_wait_is_named_by_the_programs_own_function),
         cmocka_unit_test(migrated_executions_are_compared_by_their_sums),
+        cmocka_unit_test(percentiles_hold_for_lengths_in_any_order_and_with_ties),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
