@@ -1,20 +1,25 @@
 /// The steps of a diff. Only one trace is in memory at a time.
 #include "analysis/diff.h"
 
+#include "analysis/analysis.h"
 #include "analysis/diff_state.h"
 #include "analysis/tables.h"
 #include "base/nearest.h"
 #include "load/load.h"
 
-/// Those after the first five are other spellings.
 static const struct {
     const char *name;
     unsigned by;
+    bool is_alias;
 } keys[] = {
-    {"function", DIFF_BY_FUNCTION}, {"module", DIFF_BY_MODULE},
-    {"thread", DIFF_BY_THREAD},     {"wait", DIFF_BY_WAIT | DIFF_BY_THREAD},
-    {"all", DIFF_BY_ALL},           {"comm", DIFF_BY_THREAD},
-    {"symbol", DIFF_BY_FUNCTION},   {"dso", DIFF_BY_MODULE},
+    {"function", DIFF_BY_FUNCTION},
+    {"module", DIFF_BY_MODULE},
+    {"thread", DIFF_BY_THREAD},
+    {"wait", DIFF_BY_WAIT | DIFF_BY_THREAD},
+    {"all", DIFF_BY_ALL},
+    {"comm", DIFF_BY_THREAD, true},
+    {"symbol", DIFF_BY_FUNCTION, true},
+    {"dso", DIFF_BY_MODULE, true},
 };
 
 static struct weft_error *parse_key(const char *name, unsigned *by) {
@@ -25,7 +30,7 @@ static struct weft_error *parse_key(const char *name, unsigned *by) {
         }
     }
     struct nearest nearest = {.wanted = name};
-    for (size_t i = 0; !i || keys[i - 1].by != DIFF_BY_ALL; i++)
+    for (size_t i = 0; !keys[i].is_alias; i++)
         nearest_offer(&nearest, keys[i].name);
     return nearest_error(&nearest, "--by key");
 }
@@ -136,12 +141,16 @@ static struct weft_error *shape(struct weft_table *table, unsigned by,
                                 const struct weft_table_options *options) {
     const struct diff *diff = table->data;
     TRY(diff_fill_table(table, by));
-    TRY(table_apply(table, &(struct table_shape){options->metrics, options->where}));
+    struct weft_table_options choosing = *options;
+    choosing.sort = choosing.columns = NULL;
+    choosing.limit = 0;
+    TRY(analysis_shape(table, &choosing));
     if (diff->limit)
         TRY(diff_apply_limit(table));
-    return table_apply(table, &(struct table_shape){.sort = options->sort,
-                                                    .limit = options->limit,
-                                                    .columns = options->columns});
+    struct weft_table_options showing = *options;
+    showing.metrics = NULL;
+    showing.where = NULL;
+    return analysis_shape(table, &showing);
 }
 
 /// Shapes a table with no rows, so that a mistake shows before the traces are read.

@@ -1,5 +1,5 @@
 /// Adds one trace to a diff: its samples, executions, waits and counts, each under its names.
-#include "analysis/diff_state.h"
+#include "analysis/diff_pieces.h"
 #include "analysis/event_columns.h"
 #include "analysis/profile.h"
 #include "analysis/wait_sites.h"
@@ -27,34 +27,16 @@ static const struct measure figures[FIGURES] = {
 /// The events that count time on a CPU. The first that a trace has is matched with any of them.
 static const char *const cpu_clocks[] = {"task_clock", "cpu_clock", "timer"};
 
-/// All of one measure that one thread name has at one stack or function.
-struct piece {
-    uint32_t thread, measure;
-    uint32_t code; ///< A stack if the diff is inclusive, and else a function; or NO_ID.
-    struct amount amount;
-};
-
-/// Where a function's last piece went.
-struct route {
-    uint32_t thread, measure;
-    uint32_t row, coarse_row; ///< The first is 0, which is a total's, until the route is found.
-};
-
 struct collector {
     struct diff *diff;
     const struct weft_trace *trace;
     struct selection selection;
     struct wait_sites sites;
+    struct pieces pieces;
 
     // Measures, or NO_ID for what is not compared.
     uint32_t of_figure[FIGURES];
     struct series of_source_event, of_counter_event;
-    // Names plus one, as far as they have been looked up, so that NO_ID is stored as 0.
-    struct series threads, modules, functions;
-
-    struct map piece_ids;
-    VEC(struct piece) pieces;
-    struct route *routes; ///< By function plus one, so that NO_ID comes first.
 };
 
 static void collector_free(struct collector *c) {
@@ -62,36 +44,7 @@ static void collector_free(struct collector *c) {
     wait_sites_free(&c->sites);
     series_free(&c->of_source_event);
     series_free(&c->of_counter_event);
-    series_free(&c->threads);
-    series_free(&c->modules);
-    series_free(&c->functions);
-    map_free(&c->piece_ids);
-    vec_free(&c->pieces);
-    free(c->routes);
-}
-
-// Names ------------------------------------------------------------------------------------------
-
-static const char *spelling_of(const struct weft_trace *trace, enum name_kind kind, uint32_t id) {
-    if (kind == NAME_THREAD)
-        return trace_thread_name(trace, id, UNKNOWN);
-    return kind == NAME_MODULE ? module_name(&trace->code, id)
-                               : trace->code.functions.items[id].name;
-}
-
-/// The diff's name for one of the trace's threads, modules or functions, or for NO_ID.
-ALWAYS_INLINE struct weft_error *find_name(struct collector *c, enum name_kind kind, uint32_t id,
-                                           uint32_t *ret) {
-    struct series *known = kind == NAME_THREAD   ? &c->threads
-                           : kind == NAME_MODULE ? &c->modules
-                                                 : &c->functions;
-    uint64_t stored = id == NO_ID ? 0 : series_get(known, id);
-    *ret = (uint32_t)(stored - 1);
-    if (LIKELY(stored != UNKNOWN))
-        return NULL;
-    TRY(diff_names_find(&c->diff->names, kind, spelling_of(c->trace, kind, id), ret));
-    TRY_ALLOC(series_set(known, id, (uint32_t)(*ret + 1)));
-    return NULL;
+    pieces_free(&c->pieces);
 }
 
 // Measures ---------------------------------------------------------------------------------------
@@ -199,24 +152,11 @@ static struct weft_error *add_measures(struct collector *c) {
 
 // Adding up --------------------------------------------------------------------------------------
 
-/// Adds one value, which may be UNKNOWN, of a measure, which may be NO_ID.
-ALWAYS_INLINE struct weft_error *add(struct collector *c, uint32_t measure, uint32_t thread,
-                                     uint32_t code, uint64_t value) {
-    if (measure == NO_ID || !value || value == UNKNOWN)
-        return NULL;
-    struct piece piece = {NO_ID, measure, code};
-    if (c->diff->by & DIFF_BY_THREAD)
-        TRY(find_name(c, NAME_THREAD, thread, &piece.thread));
-    uint32_t id = map_intern(&c->piece_ids, key_of_pair(code, piece.thread), measure);
-    TRY_ALLOC(id != NO_ID && (id < c->pieces.count || vec_push(&c->pieces, piece)));
-    amount_add(&c->pieces.items[id].amount, amount_of(value));
-    return NULL;
-}
-
 static struct weft_error *add_samples(struct collector *c) {
     const struct weft_trace *trace = c->trace;
     const struct samples *all = &trace->samples;
     for (uint32_t id = 0; id < all->count; id++) {
+        TRY(progress_step(&c->selection.progress, "counting samples", id, all->count));
         if (!selection_has_sample(&c->selection, id))
             continue;
         uint32_t event = trace->sources.items[series_id(&all->source, id)].event;
@@ -225,8 +165,8 @@ static struct weft_error *add_samples(struct collector *c) {
         if (code != NO_ID && !c->diff->inclusive)
             code = trace->code.places.items[stack_frame(&trace->code, code)->place].function;
         bool unweighted = c->diff->measures.items[measure].unweighted;
-        TRY(add(c, measure, series_id(&all->thread, id), code,
-                unweighted ? 1 : selection_weight(&c->selection, id)));
+        TRY(pieces_add(&c->pieces, measure, series_id(&all->thread, id), code,
+                       unweighted ? 1 : selection_weight(&c->selection, id)));
     }
     return NULL;
 }
@@ -244,10 +184,12 @@ static struct weft_error *add_gap(struct collector *c, uint32_t id, uint32_t thr
     struct gap gap = execution_gap(c->trace, id);
     uint64_t start = series_get(&c->trace->executions.start, id);
     uint64_t blocked = selection_overlap(s, gap.left, gap_wait_end(gap, start));
-    TRY(add(c, c->of_figure[WAIT], thread, function, blocked));
-    TRY(add(c, c->of_figure[READY], thread, function, selection_overlap(s, gap.ready, start)));
+    TRY(pieces_add(&c->pieces, c->of_figure[WAIT], thread, function, blocked));
+    TRY(pieces_add(&c->pieces, c->of_figure[READY], thread, function,
+                   selection_overlap(s, gap.ready, start)));
     uint64_t length = selection_overlap(s, gap.left, start);
-    return add(c, c->of_figure[WAITS], thread, function, length && length != UNKNOWN);
+    return pieces_add(&c->pieces, c->of_figure[WAITS], thread, function,
+                      length && length != UNKNOWN);
 }
 
 static struct weft_error *add_execution(struct collector *c, uint32_t id) {
@@ -257,12 +199,12 @@ static struct weft_error *add_execution(struct collector *c, uint32_t id) {
     struct slice slice = selection_slice_execution(&c->selection, id);
     if (!slice.selected)
         return NULL;
-    TRY(add(c, c->of_figure[ON_CPU], thread, NO_ID, slice.length));
-    TRY(add(c, c->of_figure[EXECUTIONS], thread, NO_ID, 1));
+    TRY(pieces_add(&c->pieces, c->of_figure[ON_CPU], thread, NO_ID, slice.length));
+    TRY(pieces_add(&c->pieces, c->of_figure[EXECUTIONS], thread, NO_ID, 1));
     for (size_t i = 0; i < trace->counters.count && c->of_counter_event.count; i++) {
         const struct counter *counter = &trace->counters.items[i];
-        TRY(add(c, series_id(&c->of_counter_event, counter->event), thread, NO_ID,
-                slice_share(&slice, series_get(&counter->deltas, id))));
+        TRY(pieces_add(&c->pieces, series_id(&c->of_counter_event, counter->event), thread, NO_ID,
+                       slice_share(&slice, series_get(&counter->deltas, id))));
     }
     return NULL;
 }
@@ -275,81 +217,11 @@ static struct weft_error *add_tally(struct collector *c, const struct tally *tal
     uint32_t measure = series_id(&c->of_counter_event, counter->event);
     if (measure == NO_ID || !c->diff->measures.items[measure].present)
         TRY(add_counter(c, counter));
-    struct slice slice = selection_slice(s, tally->start, tally->end);
-    if (!slice.selected || !selection_has_thread(s, tally->thread, UNKNOWN) ||
-        !id_list_has(&s->cpus, tally->cpu))
+    struct slice slice = selection_slice_tally(s, tally);
+    if (!slice.selected)
         return NULL;
-    return add(c, series_id(&c->of_counter_event, counter->event), tally->thread, NO_ID,
-               slice_share(&slice, tally->value));
-}
-
-// From pieces to rows ----------------------------------------------------------------------------
-
-static struct weft_error *find_route(struct collector *c, const struct piece *piece,
-                                     uint32_t function, struct route *ret) {
-    struct diff *diff = c->diff;
-    struct row_key key = {piece->thread, NO_ID, NO_ID, ROW_PLAIN, piece->measure};
-    if (function != NO_ID) {
-        TRY(find_name(c, NAME_MODULE, c->trace->code.functions.items[function].module,
-                      &key.module));
-        if (diff->by & (DIFF_BY_FUNCTION | DIFF_BY_WAIT))
-            TRY(find_name(c, NAME_FUNCTION, function, &key.function));
-    }
-    *ret = (struct route){piece->thread, piece->measure, .coarse_row = NO_ID};
-    TRY(diff_find_row(diff, key, &ret->row));
-
-    bool by_wait = diff->by & DIFF_BY_WAIT;
-    if (!by_wait && (!(diff->by & DIFF_BY_FUNCTION) || key.module == NO_ID))
-        return NULL;
-    struct row_key coarse = {key.thread, by_wait ? NO_ID : key.module, NO_ID, ROW_COARSE,
-                             key.measure};
-    return diff_find_row(diff, coarse, &ret->coarse_row);
-}
-
-ALWAYS_INLINE struct weft_error *charge_function(struct collector *c, const struct piece *piece,
-                                                 uint32_t function) {
-    struct route *route = &c->routes[(uint32_t)(function + 1)];
-    if (UNLIKELY(!route->row || route->thread != piece->thread || route->measure != piece->measure))
-        TRY(find_route(c, piece, function, route));
-    TRY_ALLOC(
-        diff_charge(c->diff, route->row, piece->amount) &&
-        (route->coarse_row == NO_ID || diff_charge(c->diff, route->coarse_row, piece->amount)));
-    return NULL;
-}
-
-static struct weft_error *charge_piece(struct collector *c, const struct piece *piece) {
-    struct diff *diff = c->diff;
-    diff->visit++;
-    TRY_ALLOC(diff_charge(diff, diff->measures.items[piece->measure].whole, piece->amount));
-    if (!diff->measures.items[piece->measure].has_rows)
-        return NULL;
-    if (!diff->inclusive || piece->code == NO_ID)
-        return charge_function(c, piece, piece->code);
-    const struct code *code = &c->trace->code;
-    for (struct walk at = walk_start(code, piece->code); at.place != NO_ID; walk_next(code, &at)) {
-        // The mark of a cut stack can pass for a function, but is in no module.
-        if ((diff->by & DIFF_BY_FUNCTION) || code->stacks.items[at.stack].frame >= CUT_KINDS)
-            TRY(charge_function(c, piece, code->places.items[at.place].function));
-    }
-    return NULL;
-}
-
-static int compare_pieces(const void *left, const void *right) {
-    const struct piece *a = left;
-    const struct piece *b = right;
-    if (a->measure != b->measure)
-        return COMPARE(a->measure, b->measure);
-    return COMPARE(key_of_pair(a->thread, a->code), key_of_pair(b->thread, b->code));
-}
-
-static struct weft_error *end_recording(struct collector *c, enum side side) {
-    if (c->diff->inclusive) // Routes then seldom change.
-        vec_sort(&c->pieces, compare_pieces);
-    for (size_t i = 0; i < c->pieces.count; i++)
-        TRY(charge_piece(c, &c->pieces.items[i]));
-    c->pieces.count = 0;
-    map_free(&c->piece_ids);
-    return diff_end_recording(c->diff, side);
+    return pieces_add(&c->pieces, series_id(&c->of_counter_event, counter->event), tally->thread,
+                      NO_ID, slice_share(&slice, tally->value));
 }
 
 /// A file with the counts of several runs of a program is that many recordings.
@@ -361,19 +233,17 @@ static struct weft_error *add_tallies(struct collector *c, enum side side) {
     const struct weft_trace *trace = c->trace;
     for (size_t i = 0; i < trace->tallies.count && takes_everything(c->diff); i++) {
         if (i && trace->tallies.items[i].run != trace->tallies.items[i - 1].run)
-            TRY(end_recording(c, side));
+            TRY(pieces_end_recording(&c->pieces, side));
         TRY(add_tally(c, &trace->tallies.items[i]));
     }
     return NULL;
 }
 
-static struct weft_error *warn_if_empty(struct collector *c,
-                                        const struct weft_table_options *options,
-                                        struct warnings *warnings) {
-    AUTO(table_cleanup) struct weft_table *table = NULL;
-    TRY(table_create(NULL, NULL, c->pieces.count, &table));
-    TRY(selection_explain_empty(&c->selection, options, table));
-    return diff_copy_warnings(&table->warnings, c->trace->path, warnings);
+static struct weft_error *warn_of_emptiness(struct collector *c,
+                                            const struct weft_table_options *options,
+                                            struct warnings *warnings) {
+    AUTO(error_cleanup) struct weft_error *why = selection_why_empty(&c->selection, options);
+    return warnings_add(warnings, diff_error_about(why, c->trace->path));
 }
 
 struct weft_error *diff_collect(struct diff *diff, const struct weft_trace *trace,
@@ -381,8 +251,8 @@ struct weft_error *diff_collect(struct diff *diff, const struct weft_trace *trac
                                 struct warnings *warnings) {
     AUTO(collector_free) struct collector c = {.diff = diff, .trace = trace};
     memset(c.of_figure, 0xff, sizeof c.of_figure);
-    TRY_ALLOC(c.routes = array_new(trace->code.functions.count + 1, sizeof *c.routes));
     TRY(selection_init(&c.selection, trace, options));
+    TRY(pieces_init(&c.pieces, diff, &c.selection));
     selection_drop_switch_sources(&c.selection);
     for (size_t i = 0; i < trace->sources.count && takes_everything(diff); i++)
         c.selection.sources[i] &= !trace->sources.items[i].is_traced; // Its counter has the total.
@@ -394,6 +264,8 @@ struct weft_error *diff_collect(struct diff *diff, const struct weft_trace *trac
     else
         TRY(add_samples(&c));
     for (uint32_t id = 0; id < trace->executions.count; id++) {
+        TRY(progress_step(&c.selection.progress, "adding up executions", id,
+                          trace->executions.count));
         if (selection_admits_execution(&c.selection, id))
             TRY(add_execution(&c, id));
     }
@@ -401,8 +273,9 @@ struct weft_error *diff_collect(struct diff *diff, const struct weft_trace *trac
     if (trace->executions.start.count)
         *(trace->executions.woken.count ? &diff->with_wakeups : &diff->without_wakeups) = true;
 
-    TRY(warn_if_empty(&c, options, warnings));
-    TRY(add(&c, c.of_figure[DURATION], NO_ID, NO_ID,
-            selection_overlap(&c.selection, trace->start, trace->end)));
-    return end_recording(&c, side);
+    if (!c.pieces.list.count)
+        TRY(warn_of_emptiness(&c, options, warnings));
+    TRY(pieces_add(&c.pieces, c.of_figure[DURATION], NO_ID, NO_ID,
+                   selection_overlap(&c.selection, trace->start, trace->end)));
+    return pieces_end_recording(&c.pieces, side);
 }

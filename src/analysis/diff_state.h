@@ -1,6 +1,6 @@
 /// What a diff keeps of its recordings: sums by row, from which the noise can be worked out.
 ///
-///     diff_collect.c --> diff_sums.c --> diff_noise.c --> diff_columns.c --> diff_limit.c
+///     diff_collect --> diff_pieces --> diff_sums --> diff_noise --> diff_columns --> diff_limit
 #pragma once
 
 #include "analysis/diff_names.h"

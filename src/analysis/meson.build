@@ -10,6 +10,7 @@ library_sources += files(
   'diff_limit.c',
   'diff_names.c',
   'diff_noise.c',
+  'diff_pieces.c',
   'diff_sums.c',
   'diff_text.c',
   'event_columns.c',
