@@ -13,6 +13,10 @@
 #define LISTED "\"$WEFT_SOURCE_DIR/tests/api/interface.txt\""
 #define FACTS AUTO(strbuf_free) struct strbuf
 
+enum {
+    DEEPEST_JSON = 1000, ///< Each call nests three levels.
+};
+
 /// Compares facts, one a line, with those of the list whose first word is one of `kinds`.
 static struct shell_result compare(const char *list, const char *kinds, const char *facts) {
     scratch_write("facts", facts, strlen(facts));
@@ -93,6 +97,7 @@ static void add_columns_of(struct strbuf *facts, const char *name, const struct 
     for (size_t i = 0; i < 2 * COUNT_OF(keys); i++) {
         struct weft_table_options options = {.size = sizeof options, .by = keys[i / 2]};
         options.function = "parse";
+        options.instructions = i % 2;
         options.interval = i % 2 ? "1us" : NULL;
         AUTO(table_cleanup) struct weft_table *table = NULL;
         error_destroy(weft_table_open(trace, name, &options, &table));
@@ -132,7 +137,8 @@ static void add_keys(struct strbuf *facts, struct strbuf *path, json_object *val
             strbuf_truncate(path, length);
             strbuf_printf(path, ".%s", key);
             strbuf_printf(facts, "%s\n", path->data);
-            add_keys(facts, path, member);
+            if (strcmp(key, "nestedCall") != 0) // It has the keys of an outermost call.
+                add_keys(facts, path, member);
         }
     }
     strbuf_truncate(path, length);
@@ -142,7 +148,9 @@ static void add_keys_of(struct strbuf *facts, const char *kind, const char *comm
                         const char *rest) {
     struct shell_result result = scratch_shell("\"$WEFT_BUILD_DIR/weft\" %s %s %s", command, rest,
                                                strstr(command, "json") ? "" : "--format json");
-    json_object *value = json_tokener_parse(result.out);
+    json_tokener *tokener = json_tokener_new_ex(DEEPEST_JSON);
+    json_object *value = json_tokener_parse_ex(tokener, result.out, -1);
+    json_tokener_free(tokener);
     if (!value)
         fail_msg("weft %s gave no JSON: %s", command, result.err);
     AUTO(strbuf_free) struct strbuf path = {0};
@@ -176,11 +184,16 @@ TEST(the_json_of_intel_pt_keeps_its_keys) {
     ptw_thread(w, 10, 11, ptw_example(64));
     ptw_execute(w, 11, 0, 500);
     ptw_execute(w, 11, 1, PTW_ALL);
+    ptw_thread(w, 10, 12, ptw_example(64));
+    ptw_overflow(w, 12, 300, 20);
+    ptw_execute(w, 12, 0, PTW_ALL);
     const char *bundle = ptw_save_bundle(w);
 
     FACTS facts = {0};
-    add_keys_of(&facts, "pt-json", "instructions --info", bundle);
-    add_keys_of(&facts, "pt-json", "instructions --json -a -e -k -t", bundle);
+    add_keys_of(&facts, "pt-json", "info", bundle);
+    add_keys_of(&facts, "pt-json", "instructions --info --tid 11", bundle);
+    add_keys_of(&facts, "pt-json", "instructions --json -a -e -k -t --tsc", bundle);
+    add_keys_of(&facts, "pt-json", "calls --json", bundle);
     assert_listed("pt-json", strbuf_text(&facts));
 }
 
