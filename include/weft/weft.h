@@ -87,7 +87,7 @@ enum weft_skip {
 };
 
 /// Reports that `done` of `total` units of `stage` are finished. It is called from the thread
-/// that called the library. Return false to cancel.
+/// that called the library. `total` is 0 if it is not known. Return false to cancel.
 typedef bool weft_progress_fn(void *context, const char *stage, uint64_t done, uint64_t total);
 
 struct weft_open_options {
@@ -152,7 +152,7 @@ struct weft_table_options {
     const char *columns;        ///< "COLUMN,...".
 
     // For some tables only.
-    const char *by;       ///< "threads", "report", "waits": what one row stands for.
+    const char *by;       ///< What one row stands for, wherever the command has --by.
     const char *function; ///< "callers", "annotate": a function's name, or a part of it.
     bool self;            ///< "report": leave out the totals.
     bool inverted;        ///< "tree": start from the leaves.
@@ -234,7 +234,8 @@ WEFT_API const char *weft_table_column_unit(const struct weft_table *table, size
 /// One line on what the column holds, or NULL if there is no such column.
 WEFT_API const char *weft_table_column_help(const struct weft_table *table, size_t column);
 
-/// One cell. It is null if the row or the column does not exist.
+/// One cell. It is null if the row or the column does not exist, or if memory ran out while it was
+/// computed; weft_table_write() fails after that.
 WEFT_API struct weft_cell weft_table_cell(const struct weft_table *table, size_t row,
                                           size_t column);
 

@@ -5,21 +5,35 @@
 #include "analysis/tables.h"
 #include "base/nearest.h"
 
+static bool holds(const char *text, const char *word) {
+    return text && strstr(text, word);
+}
+
+/// Whether the options may name a column with this in its name. Any glob may.
 static bool mentions(const struct weft_table_options *options, const char *word) {
-    return (options->columns && strstr(options->columns, word)) ||
-           (options->where && strstr(options->where, word)) ||
-           (options->sort && strstr(options->sort, word));
+    for (const char *const *metric = options->metrics; metric && *metric; metric++) {
+        if (holds(*metric, word))
+            return true;
+    }
+    return holds(options->columns, word) || holds(options->where, word) ||
+           holds(options->sort, word) || (options->columns && strpbrk(options->columns, "*?["));
 }
 
 /// Whether a table's output can depend on a column with this in its name.
 static bool may_use(const struct weft_table_options *options, const char *word) {
-    return !options->columns || mentions(options, word) || (options->metrics && *options->metrics);
+    return !options->columns || mentions(options, word);
 }
 
 static unsigned skip_for_threads(const struct weft_table_options *options) {
-    bool splits_threads = options->time || options->during || options->cpu ||
-                          (options->by && strstr(options->by, "cpu"));
+    bool splits_threads =
+        options->time || options->during || options->cpu || holds(options->by, "cpu");
     return WEFT_SKIP_CODE | (splits_threads ? 0U : WEFT_SKIP_SAMPLE_TIMES);
+}
+
+static unsigned skip_for_waits(const struct weft_table_options *options) {
+    unsigned keys = BY_STACK;
+    error_destroy(by_parse(options->by, WAIT_KEYS, &keys)); // The table will report it.
+    return keys & (BY_STACK | BY_FUNCTION) ? 0 : WEFT_SKIP_CODE | WEFT_SKIP_SAMPLE_TIMES;
 }
 
 static unsigned skip_for_samples(const struct weft_table_options *options) {
@@ -49,7 +63,7 @@ static const struct analysis {
     {"threads", threads_table, NULL, .skip_for = skip_for_threads},
     {"executions", executions_table, need_executions, WEFT_SKIP_CODE},
     {"migrations", migrations_table, need_cpus, WEFT_SKIP_CODE},
-    {"waits", waits_table, need_executions},
+    {"waits", waits_table, need_executions, .skip_for = skip_for_waits},
     {"samples", samples_table, need_samples, .skip_for = skip_for_samples},
     {"stacks", stacks_table, need_samples},
     {"frames", frames_table, need_samples},
@@ -99,8 +113,8 @@ bool analysis_needs_lines(const char *name, const struct weft_table_options *opt
     bool is_by_function = strcmp(name, "report") == 0 || strcmp(name, "tree") == 0 ||
                           strcmp(name, "callers") == 0 || strcmp(name, "summary") == 0;
     // The file that defines a function is known from the same debug information.
-    return !is_by_function || (options->by && strstr(options->by, "line")) ||
-           (options->function && strchr(options->function, '@')) || mentions(options, "defined_in");
+    return !is_by_function || holds(options->by, "line") || holds(options->function, "@") ||
+           mentions(options, "defined_in");
 }
 
 bool analysis_needs_function(const char *name) {

@@ -13,6 +13,7 @@ static struct weft_error *charge_rows(struct listing *listing) {
     for (size_t row = 0; row < listing->rows.count; row++)
         TRY(profile_add_row(profile, listing->sites.items[0].place));
     for (size_t i = 0; i < profile->counts.count; i++) {
+        TRY(profile_before_walk(profile, i));
         const struct stack_count *count = &profile->counts.items[i];
         for (uint32_t stack = count->stack; stack != NO_ID; stack = stacks[stack].parent) {
             uint32_t row = listing->row_of_frame[stacks[stack].frame];

@@ -304,14 +304,15 @@ static struct weft_error *walk_once(const struct traced_threads *threads, uint32
     TRY(item_walk_init(&w.items, threads, index, &(struct weft_table_options){.forwards = true}));
     if (visitor->wants_times)
         TRY(pt_cursor_open(code->trace, index, &w.clock));
-    for (struct pt_run run; (run = pt_cursor_run(w.items.cursor)).first_id < w.items.end_id;) {
+    for (struct pt_run run; (run = pt_cursor_run(w.items.cursor)).first_id < w.items.end_id &&
+                            item_walk_goes_on(&w.items);) {
         run.count = (size_t)MIN(run.count, w.items.end_id - run.first_id);
         TRY(!item_walk_admits(&w.items) ? end_tree(&w)
             : run.count                 ? walk_run(&w, &run)
                                         : walk_other_item(&w));
         weft_cursor_seek(w.items.cursor, (int64_t)MAX(run.count, 1), WEFT_SEEK_CURRENT);
     }
-    TRY(check_moves(w.items.cursor));
+    TRY(item_walk_finish(&w.items));
     TRY(end_tree(&w));
     if (w.clock)
         TRY(check_moves(w.clock));

@@ -206,7 +206,7 @@ static struct weft_error *add_thread(struct item_rows *rows, uint32_t index,
                 &(struct error_context){.remedy = "take a part with --tid, --time or --count"},
                 "a table cannot have more than %u rows", NO_ID - 1);
     }
-    return check_moves(walk.cursor);
+    return item_walk_finish(&walk);
 }
 
 static void free_data(void *data) {

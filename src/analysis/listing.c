@@ -22,6 +22,7 @@ static struct weft_error *prefer_selected(const struct listing *listing, bool *m
     TRY_ALLOC(ran);
     bool any = false;
     for (size_t i = 0; i < listing->profile.counts.count; i++) {
+        TRY(profile_before_walk(&listing->profile, i));
         struct walk at = walk_start(code, listing->profile.counts.items[i].stack);
         for (; at.place != NO_ID; walk_next(code, &at)) {
             uint32_t function = code->places.items[at.place].function;
@@ -152,5 +153,4 @@ void listing_finish(struct listing *listing) {
         source_file_free(&listing->files.items[i]);
     vec_free(&listing->files);
     map_free(&listing->file_ids);
-    listing->file_ids = (struct map){0};
 }

@@ -1,4 +1,5 @@
 /// What a change of CPU costs each thread: its executions just after one, against its others.
+#include "analysis/event_columns.h"
 #include "analysis/grouping.h"
 #include "analysis/tables.h"
 #include "pmu/event_name.h"
@@ -73,6 +74,7 @@ static struct weft_error *collect(struct migrations *all) {
     const struct selection *s = &all->grouping.selection;
     const struct executions *executions = &s->trace->executions;
     for (uint32_t id = 0; id < executions->count; id++) {
+        TRY(progress_step(&s->progress, "adding up executions", id, executions->count));
         uint32_t cpu = series_id(&executions->cpu, id);
         uint32_t previous_cpu = series_id(&executions->cpu, series_id(&executions->previous, id));
         struct slice slice = selection_slice_execution(s, id);
@@ -82,6 +84,7 @@ static struct weft_error *collect(struct migrations *all) {
             continue;
         uint32_t group = grouping_find(&all->grouping, series_id(&executions->thread, id), cpu);
         size_t first = group * all->measures.count;
+        TRY(check_table_size(all->grouping.groups.count, all->measures.count));
         TRY_ALLOC(group != NO_ID && vec_extend(&all->sums, 2 * (first + all->measures.count)));
         for (size_t i = 0; i < all->measures.count; i++)
             add_execution(
@@ -129,6 +132,14 @@ static bool is_counter(const struct measure *measure) {
     return measure->event != NO_ID && measure->divisor == NO_ID;
 }
 
+static enum unit get_unit(void *data, uint32_t row) {
+    const struct measure *measure = measure_of(data, row);
+    const struct weft_trace *trace = ((struct migrations *)data)->grouping.selection.trace;
+    if (is_counter(measure))
+        return event_unit(&trace->counter_events.list.items[measure->event]);
+    return measure->event == NO_ID ? UNIT_NS : UNIT_NONE;
+}
+
 static struct weft_cell get_rate(void *data, uint32_t row, size_t side) {
     const struct sums *sums = sums_of(data, row, side);
     return is_counter(measure_of(data, row)) && sums->time
@@ -150,8 +161,9 @@ static const struct column first_columns[] = {
     {"other_executions", WEFT_UINT, UNIT_COUNT, "executions on the same CPU as before",
      get_executions, OTHER},
     {"migrated", WEFT_REAL, UNIT_COUNT, "the mean of the first kind, or the ratio of its sums",
-     get_mean, MIGRATED},
-    {"other", WEFT_REAL, UNIT_COUNT, "the same for the second kind", get_mean, OTHER},
+     get_mean, MIGRATED, COLUMN_ROW_UNIT},
+    {"other", WEFT_REAL, UNIT_COUNT, "the same for the second kind", get_mean, OTHER,
+     COLUMN_ROW_UNIT},
 };
 
 static const struct column change_column = {"change", WEFT_REAL, UNIT_PERCENT,
@@ -189,6 +201,7 @@ struct weft_error *migrations_table(const struct weft_trace *trace,
     TRY(collect(all));
     table_set_rows(table, NULL, all->sums.count / 2);
 
+    table->row_unit = get_unit;
     TRY(add_group_columns(table, keys));
     TRY(table_add_columns(table, first_columns, COUNT_OF(first_columns)));
     TRY(table_add_formula(table, &change_column, "100 * (migrated / other - 1)"));

@@ -8,7 +8,8 @@ struct weft_error *sections_add(struct sections *sections, struct section_title 
     struct weft_error *err = analysis_table(sections->trace, title.table, options, ret);
     sections->shaped |= !err;
     if (err) {
-        if (!options->metrics && !options->where && !options->sort && !options->columns)
+        if (err->code != WEFT_ERROR_USAGE ||
+            (!options->metrics && !options->where && !options->sort && !options->columns))
             return TAKE(err);
         struct weft_table_options plain = *options;
         plain.metrics = NULL;

@@ -54,7 +54,9 @@ static const struct column first_columns[] = {
 static const struct column middle_columns[] = {
     {"migrations", WEFT_UINT, UNIT_COUNT, "executions on another CPU than the one before",
      get_total, TOTAL_MIGRATIONS},
-    {"samples", WEFT_UINT, UNIT_COUNT, "samples of all selected sources", get_total, TOTAL_SAMPLES},
+    {"samples", WEFT_UINT, UNIT_COUNT,
+     "its rows in 'weft samples': of all sources, those taken at switches too", get_total,
+     TOTAL_SAMPLES},
 };
 
 static const struct column last_columns[] = {

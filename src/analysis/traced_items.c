@@ -10,6 +10,7 @@
 enum {
     MOST_LISTED_TIDS = 8,
     BATCH = 1024,
+    STEPS_PER_REPORT = 4096,
 };
 
 static bool ever_selected(const struct selection *s, uint32_t id) {
@@ -133,6 +134,21 @@ struct weft_error *item_walk_init(struct item_walk *walk, const struct traced_th
     return NULL;
 }
 
+/// The items of the selected time from the current one on.
+static uint64_t items_ahead(const struct item_walk *walk) {
+    uint64_t id = weft_cursor_id(walk->cursor);
+    return weft_cursor_is_forwards(walk->cursor) ? walk->end_id - id : id + 1 - walk->first_id;
+}
+
+bool item_walk_goes_on(struct item_walk *walk) {
+    if (UNLIKELY(++walk->steps % STEPS_PER_REPORT == 0) && !walk->cancellation) {
+        uint64_t total = walk->end_id - walk->first_id;
+        walk->cancellation = progress_report(&walk->selection->progress, "following instructions",
+                                             total - items_ahead(walk), total);
+    }
+    return !walk->cancellation;
+}
+
 static bool looks_at_each_item(const struct item_walk *walk) {
     return selection_splits_threads(walk->selection) || walk->selection->names;
 }
@@ -149,19 +165,18 @@ bool item_walk_admits(const struct item_walk *walk) {
 /// Moves past one item, or past up to `most` instructions.
 static uint64_t move_on(struct item_walk *walk, uint64_t most) {
     struct weft_cursor *cursor = walk->cursor;
-    uint64_t id = weft_cursor_id(cursor);
-    uint64_t inside = weft_cursor_is_forwards(cursor) ? walk->end_id - id : id + 1 - walk->first_id;
     uint64_t addresses[BATCH];
-    size_t count = looks_at_each_item(walk)
-                       ? 0
-                       : weft_cursor_read(cursor, addresses, MIN(MIN(most, inside), BATCH));
+    most = MIN(most, BATCH);
+    most = MIN(most, items_ahead(walk));
+    size_t count = looks_at_each_item(walk) ? 0 : weft_cursor_read(cursor, addresses, most);
     if (!count)
         weft_cursor_next(cursor);
     return MAX(count, 1);
 }
 
 bool item_walk_find(struct item_walk *walk) {
-    for (; walk->left && item_walk_is_inside(walk); move_on(walk, BATCH)) {
+    for (; walk->left && item_walk_is_inside(walk) && item_walk_goes_on(walk);
+         move_on(walk, BATCH)) {
         enum weft_item_kind kind = weft_cursor_kind(walk->cursor);
         bool is_shown = kind == WEFT_ITEM_INSTRUCTION ? walk->instructions
                                                       : kind == WEFT_ITEM_ERROR || walk->events;
@@ -186,7 +201,12 @@ struct weft_error *check_moves(const struct weft_cursor *cursor) {
     return error_create(failure->code, &context, "%s", failure->cause);
 }
 
+struct weft_error *item_walk_finish(struct item_walk *walk) {
+    return walk->cancellation ? TAKE(walk->cancellation) : check_moves(walk->cursor);
+}
+
 void item_walk_free(struct item_walk *walk) {
+    error_destroy(walk->cancellation);
     weft_cursor_close(walk->cursor);
 }
 

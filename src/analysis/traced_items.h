@@ -32,7 +32,7 @@ static inline uint32_t traced_tid(const struct weft_trace *trace, uint32_t index
 ///
 ///     while (item_walk_find(&walk))
 ///         use(pt_cursor_item(walk.cursor)), item_walk_pass(&walk, 1);
-///     TRY(check_moves(walk.cursor));
+///     TRY(item_walk_finish(&walk));
 struct item_walk {
     const struct selection *selection;
     struct weft_cursor *cursor;
@@ -40,6 +40,8 @@ struct item_walk {
     uint64_t first_id, end_id; ///< Of the selected time.
     bool events, instructions; ///< They are shown. Errors always are.
     uint64_t left;             ///< Instructions that may yet be shown.
+    uint64_t steps;
+    struct weft_error *cancellation;
 };
 
 /// Follows the options `forwards`, `id`, `skip`, `count`, `events` and `only_events`. The caller
@@ -53,6 +55,10 @@ static inline bool item_walk_is_inside(const struct item_walk *walk) {
     return weft_cursor_id(walk->cursor) - walk->first_id < walk->end_id - walk->first_id;
 }
 
+/// Reports progress now and then, for a loop that moves the cursor itself. False once the walk is
+/// cancelled.
+bool item_walk_goes_on(struct item_walk *walk);
+
 /// Whether --cpu, --comm and --during select the current item.
 bool item_walk_admits(const struct item_walk *walk);
 
@@ -65,6 +71,9 @@ uint64_t item_walk_pass(struct item_walk *walk, uint64_t most);
 
 /// Why one of the cursor's moves failed, or NULL.
 MUST_CHECK struct weft_error *check_moves(const struct weft_cursor *cursor);
+
+/// Why the walk ended early, or NULL.
+MUST_CHECK struct weft_error *item_walk_finish(struct item_walk *walk);
 
 void item_walk_free(struct item_walk *walk);
 

@@ -56,6 +56,7 @@ static struct weft_error *tally_samples(const struct selection *s, struct sample
             stack->parent != NO_ID ? cuts[stack->parent] : (uint8_t)MIN(stack->frame, CUT_NONE);
     }
     for (uint32_t id = 0; id < all->stack.count; id++) {
+        TRY(progress_step(&s->progress, "checking samples", id, all->stack.count));
         if (!selection_has_sample(s, id))
             continue;
         uint32_t stack = series_id(&all->stack, id);
@@ -115,6 +116,7 @@ static struct weft_error *describe_executions(const struct selection *s,
     uint64_t partial = 0;
     uint64_t qualities[QUALITY_UPPER_BOUND + 1] = {0};
     for (uint32_t id = 0; id < all->count; id++) {
+        TRY(progress_step(&s->progress, "checking executions", id, all->count));
         struct slice slice = selection_slice_execution(s, id);
         if (!slice.selected || !selection_admits_execution(s, id))
             continue;

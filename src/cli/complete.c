@@ -72,7 +72,7 @@ static struct weft_error *offer_value(struct completion *c, const struct cli_opt
     if (option->columns_of)
         return offer_columns(c, *option->columns_of ? option->columns_of : c->command->table);
     const char *comma = strrchr(c->word, ',');
-    if (comma && (option->kind == OPTION_COMMAS || strcmp(option->value, "LIST") == 0))
+    if (comma && option->kind == OPTION_COMMAS)
         c->kept = (size_t)(comma + 1 - c->word);
     if (option->words)
         return offer_words(c, option->words);

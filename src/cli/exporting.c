@@ -1,7 +1,6 @@
 #include "cli/exporting.h"
 
 #include "cli/interrupt.h"
-#include "cli/progress_bar.h"
 #include "cli/terminal.h"
 
 #include <sys/stat.h>
@@ -9,13 +8,14 @@
 
 struct watcher {
     struct progress_bar bar;
-    bool shows_bar;
+    struct progress drawing;
 };
 
 static bool watch(void *context, const char *stage, uint64_t done, uint64_t total) {
     struct watcher *watcher = context;
     return !interrupt_is_waiting() &&
-           (!watcher->shows_bar || progress_bar_update(&watcher->bar, stage, done, total));
+           (!watcher->drawing.callback ||
+            watcher->drawing.callback(&watcher->bar, stage, done, total));
 }
 
 static void warn(void *context, const struct weft_error *warning) {
@@ -31,8 +31,8 @@ static bool may_block(const char *path) {
 
 struct weft_error *exporting_run(struct invocation *invocation, const struct export_format *format,
                                  const char *path, struct weft_export_options how) {
-    const struct query_args *args = invocation->args;
-    struct watcher watcher = {.shows_bar = !args->quiet && terminal_is_capable(stderr)};
+    struct query_args *args = invocation->args;
+    struct watcher watcher = {0};
     how.selection = &args->table;
     how.progress = watch;
     how.warn = args->quiet ? NULL : warn;
@@ -42,7 +42,10 @@ struct weft_error *exporting_run(struct invocation *invocation, const struct exp
     TRY(query_open(invocation, format->skip, &trace));
 
     bool is_standard = strcmp(path, "-") == 0;
-    watcher.shows_bar &= !is_standard || !isatty(STDOUT_FILENO); // It would run into the output.
+    bool is_on_screen = is_standard && isatty(STDOUT_FILENO); // A bar would run into the output.
+    watcher.drawing = progress_bar_attach(&watcher.bar, args->quiet || is_on_screen);
+    args->table.progress = watch;
+    args->table.progress_context = &watcher;
     // A signal handler cannot remove what is half written, so the export is cancelled first.
     interrupt_defer(!is_standard && !may_block(path));
     struct weft_error *err = export_run(format, trace, path, &how);

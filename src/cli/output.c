@@ -58,6 +58,12 @@ struct weft_error *output_open(struct output *output, const char *path, const ch
     return NULL;
 }
 
+void output_watch(struct output *output, struct progress progress) {
+    struct stat status;
+    if (fstat(fileno(output->file), &status) == 0 && S_ISREG(status.st_mode))
+        output->style.progress = progress;
+}
+
 struct weft_error *output_finish(struct output *output, struct weft_error *written) {
     if (!output->outfile.file)
         return written;

@@ -23,6 +23,10 @@ MUST_CHECK struct weft_error *output_choose_format(const char *path, const char 
 MUST_CHECK struct weft_error *output_open(struct output *output, const char *path,
                                           const char *format);
 
+/// Lets writing report to `progress`, unless the rows may be shown on the terminal, even through
+/// a pipe, where a bar would mix with them.
+void output_watch(struct output *output, struct progress progress);
+
 /// Completes the output, given the result of writing it. A file appears only if that is NULL.
 MUST_CHECK struct weft_error *output_finish(struct output *output, struct weft_error *written);
 

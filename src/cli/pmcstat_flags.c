@@ -86,16 +86,13 @@ static struct weft_error *parse_cpus(struct arena *arena, const char *text, cons
     return NULL;
 }
 
-static bool is_listing(enum pmcstat_analysis analysis) {
-    return analysis == PMCSTAT_LEAVES || analysis == PMCSTAT_FRAMES;
-}
-
 /// The last analysis wins, but only over others of its family.
 static struct weft_error *choose_analysis(struct pmcstat_args *args, char flag, const char *path) {
     enum pmcstat_analysis before = args->options.analysis;
     args->options.analysis = (enum pmcstat_analysis)flag;
     args->result = path;
-    if (before == PMCSTAT_NONE || is_listing(before) == is_listing(args->options.analysis))
+    if (before == PMCSTAT_NONE ||
+        pmcstat_is_listing(before) == pmcstat_is_listing(args->options.analysis))
         return NULL;
     return error_usage("run it once for each", "-%c cannot be combined with -%c", flag,
                        (char)before);

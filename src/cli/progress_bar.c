@@ -24,7 +24,7 @@ static uint64_t now_ms(void) {
 static void draw(const char *stage, uint64_t done, uint64_t total) {
     AUTO(strbuf_free) struct strbuf line = {0};
     if (total) {
-        double share = (double)MIN(done, total) / (double)total;
+        double share = (double)done / (double)total;
         strbuf_printf(&line, "%3.0f%% ", 100 * share);
         for (int i = 0; i < BAR_WIDTH; i++)
             strbuf_add(&line, i < share * BAR_WIDTH ? "█" : "░");
@@ -38,18 +38,24 @@ static void draw(const char *stage, uint64_t done, uint64_t total) {
     fprintf(stderr, ERASE_LINE "%s", strbuf_text(&line));
 }
 
-bool progress_bar_update(void *context, const char *stage, uint64_t done, uint64_t total) {
+static bool update(void *context, const char *stage, uint64_t done, uint64_t total) {
     struct progress_bar *bar = context;
     uint64_t now = now_ms();
     if (!bar->next_ms)
         bar->next_ms = now + FIRST_DELAY_MS;
-    if (now >= bar->next_ms) {
+    if (total && done >= total) { // Results may follow at once.
+        progress_bar_finish(bar);
+    } else if (now >= bar->next_ms) {
         bar->next_ms = now + REDRAW_MS;
         bar->visible = true;
         interrupt_erase_line(true);
         draw(stage, done, total);
     }
     return true;
+}
+
+struct progress progress_bar_attach(struct progress_bar *bar, bool quiet) {
+    return (struct progress){!quiet && terminal_is_capable(stderr) ? update : NULL, bar};
 }
 
 void progress_bar_finish(struct progress_bar *bar) {

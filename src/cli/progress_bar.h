@@ -1,9 +1,7 @@
 /// A progress bar on standard error, which appears only once work has taken a moment.
 #pragma once
 
-#include "base/base.h"
-
-#include <weft/weft.h>
+#include "base/progress.h"
 
 /// A zeroed one has not started.
 struct progress_bar {
@@ -11,8 +9,8 @@ struct progress_bar {
     bool visible;
 };
 
-/// A callback for the library, whose context is a progress_bar.
-weft_progress_fn progress_bar_update;
+/// The callback that draws `bar`, or none if the user cannot see a bar or has asked for quiet.
+struct progress progress_bar_attach(struct progress_bar *bar, bool quiet);
 
 /// Erases the bar.
 void progress_bar_finish(struct progress_bar *bar);

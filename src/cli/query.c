@@ -2,11 +2,10 @@
 
 #include "analysis/analysis.h"
 #include "cli/output.h"
-#include "cli/progress_bar.h"
 #include "cli/terminal.h"
+#include "model/trace.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct query {
@@ -15,6 +14,7 @@ struct query {
     struct output output;
     struct weft_trace *trace;
     struct progress_bar bar;
+    struct progress progress;
 };
 
 static void query_free(struct query *query) {
@@ -23,8 +23,16 @@ static void query_free(struct query *query) {
     output_close(&query->output);
 }
 
+struct progress query_attach_bar(struct query_args *args, struct progress_bar *bar) {
+    struct progress progress = progress_bar_attach(bar, args->quiet);
+    args->open.progress = args->table.progress = progress.callback;
+    args->open.progress_context = args->table.progress_context = progress.context;
+    return progress;
+}
+
 static struct weft_error *find_trace(struct query *query, const struct invocation *invocation) {
     query->args = invocation->args;
+    query->progress = query_attach_bar(query->args, &query->bar);
     query->path = invocation->operands.count ? invocation->operands.items[0] : DEFAULT_TRACE;
     if (strcmp(query->path, "-") == 0 && isatty(STDIN_FILENO))
         return error_usage("pipe a trace in, or name a file",
@@ -32,22 +40,11 @@ static struct weft_error *find_trace(struct query *query, const struct invocatio
     return output_protect(query->args->output, query->path);
 }
 
-/// Draws the query's bar, if the user can see one and wants to.
-static struct progress progress_of(struct query *query) {
-    bool shows = !query->args->quiet && terminal_is_capable(stderr);
-    return (struct progress){shows ? progress_bar_update : NULL, &query->bar};
-}
-
 /// Does all that can fail before the trace is read, which may take long.
 static struct weft_error *prepare(struct query *query, const struct invocation *invocation) {
     TRY(find_trace(query, invocation));
     TRY(output_open(&query->output, query->args->output, query->args->format));
-    query->args->table.progress = progress_of(query).callback;
-    query->args->table.progress_context = &query->bar;
-    // Rows that go down a pipe may be shown on the same terminal, where a bar would mix with them.
-    struct stat status;
-    if (fstat(fileno(query->output.file), &status) == 0 && S_ISREG(status.st_mode))
-        query->output.style.progress = progress_of(query);
+    output_watch(&query->output, query->progress);
     return NULL;
 }
 
@@ -62,14 +59,12 @@ static struct weft_error *load(struct query *query, struct invocation *invocatio
     options.skip |= analysis_skip(invocation->command->name, &args->table);
     if (options.no_inline && !analysis_needs_lines(invocation->command->name, &args->table))
         options.skip |= WEFT_SKIP_LINES;
-    options.progress = progress_of(query).callback;
-    options.progress_context = &query->bar;
     struct weft_error *err = weft_trace_open(query->path, &options, &query->trace);
     progress_bar_finish(&query->bar);
     if (err && err->code == WEFT_ERROR_DAMAGED && options.strict)
         invocation->status = STATUS_DAMAGED;
-    for (size_t i = 0; !err && !args->quiet && weft_trace_warning(query->trace, i); i++)
-        terminal_warning(weft_trace_warning(query->trace, i));
+    if (!err && !args->quiet)
+        terminal_warnings(&query->trace->warnings);
     return err;
 }
 
@@ -85,8 +80,8 @@ struct weft_error *query_open(struct invocation *invocation, unsigned skip,
 
 static void warn_of_table(struct query *query, const struct weft_table *table) {
     progress_bar_finish(&query->bar);
-    for (size_t i = 0; table && !query->args->quiet && weft_table_warning(table, i); i++)
-        terminal_warning(weft_table_warning(table, i));
+    if (table && !query->args->quiet)
+        terminal_warnings(&table->warnings);
 }
 
 static struct weft_error *make_own_table(const struct weft_trace *trace,
@@ -110,6 +105,7 @@ static struct weft_error *write_table(struct invocation *invocation, uint64_t te
     AUTO(table_cleanup) struct weft_table *table = NULL;
     TRY(make(query.trace, invocation, &table));
     warn_of_table(&query, table);
+    table->progress = query.progress;
     if (dress && output->style.format == OUTPUT_TEXT)
         TRY(dress(table, output->style.width));
     return output_finish(output, table_write(table, &output->style, output->file));
@@ -135,7 +131,7 @@ struct weft_error *query_function(struct invocation *invocation, uint64_t text_r
 }
 
 struct weft_error *query_table(struct invocation *invocation, uint64_t text_rows) {
-    return query_dressed_table(invocation, text_rows, NULL);
+    return write_table(invocation, text_rows, make_own_table, NULL);
 }
 
 struct weft_error *query_run(struct invocation *invocation) {
@@ -163,5 +159,6 @@ struct weft_error *query_write(struct invocation *invocation, result_writer *wri
     AUTO(query_free) struct query query = {0};
     TRY(prepare(&query, invocation));
     TRY(load(&query, invocation));
+    query.args->table.progress = query.output.style.progress.callback; // It writes as it works.
     return output_finish(&query.output, write(query.trace, invocation, query.output.file, context));
 }

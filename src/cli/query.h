@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/progress_bar.h"
 #include "table/document.h"
 
 #define DEFAULT_TRACE "perf.data"
@@ -36,6 +37,9 @@ extern const struct option_group selection_options, row_options, output_options,
 
 #define TABLE_OPTIONS                                                                              \
     &row_options, &selection_options, &output_options, &symbol_options, &running_options
+
+/// Has loading and the making of tables draw `bar`, and gives the same callback for other uses.
+struct progress query_attach_bar(struct query_args *args, struct progress_bar *bar);
 
 /// For a command that writes no table: reads the trace, without the parts in `skip`.
 MUST_CHECK struct weft_error *query_open(struct invocation *invocation, unsigned skip,

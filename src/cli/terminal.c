@@ -49,3 +49,8 @@ void terminal_error(const struct weft_error *error) {
 void terminal_warning(const struct weft_error *warning) {
     say("weft: warning:", "\033[33m", warning);
 }
+
+void terminal_warnings(const struct warnings *warnings) {
+    for (size_t i = 0; i < warnings->list.count; i++)
+        terminal_warning(warnings->list.items[i]);
+}

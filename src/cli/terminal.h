@@ -17,3 +17,4 @@ void terminal_error(const struct weft_error *error);
 
 /// Writes a warning to standard error, escaped.
 void terminal_warning(const struct weft_error *warning);
+void terminal_warnings(const struct warnings *warnings);

@@ -3,6 +3,8 @@
 #include "table/quantity.h"
 #include "table/utf8.h"
 
+#define STAGE "measuring columns"
+
 enum {
     /// Text is cut no shorter than this to save another column from being dropped.
     READABLE_SYMBOL = 28,
@@ -33,7 +35,7 @@ static struct weft_error *measure(const struct layout *layout, struct text_colum
     bool is_text = column->column->type == WEFT_TEXT;
     AUTO(strbuf_free) struct strbuf scratch = {0};
     for (size_t i = 0; i < table->row_count; i++) {
-        TRY(progress_step(layout->progress, "measuring columns", i, table->row_count));
+        TRY(table_step(table, STAGE, i));
         struct weft_cell cell = table_cell(table, table_row_id(table, i), column->index);
         *has_value |= cell.type != WEFT_NULL;
         strbuf_truncate(&scratch, 0);
@@ -158,9 +160,9 @@ static void share_width(struct layout *layout, size_t width) {
     squeeze_further(layout, total - MIN(total, width));
 }
 
-struct weft_error *layout_init(struct layout *layout, const struct weft_table *table, size_t width,
-                               const struct progress *progress) {
-    *layout = (struct layout){table, progress};
+struct weft_error *layout_init(struct layout *layout, const struct weft_table *table,
+                               size_t width) {
+    layout->table = table;
     if (table->depth_column) {
         size_t levels = width ? MAX(width / INDENT_SHARE / 2, FEWEST_LEVELS) : SIZE_MAX;
         TRY(guides_init(&layout->guides, table, levels));
@@ -177,7 +179,7 @@ struct weft_error *layout_init(struct layout *layout, const struct weft_table *t
         TRY(labels_fit(&column->labels, room, width != 0));
         column->width = MAX(column->labels.width, layout_heading_width(column));
     }
-    return NULL;
+    return progress_report(&table->progress, STAGE, 1, 1); // The end, before any row is shown.
 }
 
 void layout_free(struct layout *layout) {

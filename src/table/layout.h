@@ -21,7 +21,6 @@ struct text_column {
 
 struct layout {
     const struct weft_table *table;
-    const struct progress *progress;
     VEC(struct text_column) columns;
     struct guides guides;
 };
@@ -29,7 +28,7 @@ struct layout {
 /// Lays a table out in `width` columns (0 is unlimited), inside a utf8_scope. The caller frees
 /// `layout`, also on failure.
 MUST_CHECK struct weft_error *layout_init(struct layout *layout, const struct weft_table *table,
-                                          size_t width, const struct progress *progress);
+                                          size_t width);
 
 /// The text that stands for a cell in a column of text, before it is escaped and shortened.
 const char *layout_name(const struct text_column *column, struct weft_cell cell);

@@ -99,7 +99,7 @@ struct weft_table {
         const void *context;
     } absence;
 
-    struct progress progress; ///< Set only while the table is being made or shaped.
+    struct progress progress; ///< Set only while the table is being made, shaped or laid out.
     struct arena arena;       ///< For strings and data that are made for this table.
     struct warnings warnings;
     bool out_of_memory; ///< Set by a getter that could not allocate. Writers then fail.

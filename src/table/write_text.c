@@ -220,7 +220,7 @@ struct weft_error *text_write_table(struct writer *writer, const struct weft_tab
     if (!table->row_count)
         return put_paragraph(&page, FAINT, "No rows.", 0, 0);
     AUTO(layout_free) struct layout layout = {0};
-    TRY(layout_init(&layout, table, writer->style->width, &writer->style->progress));
+    TRY(layout_init(&layout, table, writer->style->width));
     return put_table(&page, &layout, false);
 }
 
@@ -271,7 +271,7 @@ static struct weft_error *put_section(struct page *page, const struct section *s
         const struct output_style *style = page->writer->style;
         size_t width = style->width - (style->width > SECTION_MARGIN ? SECTION_MARGIN : 0);
         AUTO(layout_free) struct layout layout = {0};
-        TRY(layout_init(&layout, section->table, width, &style->progress));
+        TRY(layout_init(&layout, section->table, width));
         return put_table(page, &layout, true);
     }
     if (section->kind == SECTION_FIELDS)

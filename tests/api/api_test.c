@@ -93,6 +93,11 @@ TEST(progress_comes_on_the_callers_thread_and_any_call_can_cancel) {
     }
 }
 
+static bool cancel_stage(void *context, const char *stage, uint64_t done, uint64_t total) {
+    assert_true(done <= total);
+    return strcmp(stage, *(const char **)context) != 0;
+}
+
 TEST(making_a_large_table_reports_progress_and_can_be_cancelled) {
     struct builder *b = schedule_start();
     uint32_t thread = schedule_thread(b, 1, "busy");
@@ -101,19 +106,31 @@ TEST(making_a_large_table_reports_progress_and_can_be_cancelled) {
         schedule_out(b, time + 5, 0, thread, END_SLEEPING);
     }
     AUTO(trace_cleanup) struct weft_trace *trace = schedule_finish(b, 1400000);
-    const char *const names[] = {"threads", "waits", "executions"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct watcher watcher = {.thread = pthread_self(), .cancel_at = 2};
-        struct weft_table_options options = {.size = sizeof options,
-                                             .where = "tid == 1",
-                                             .progress = watch,
-                                             .progress_context = &watcher};
+    const struct {
+        const char *name;
+        struct weft_table_options options;
+        const char *stage;
+    } cases[] = {
+        {"threads", {0}, "adding up executions"},
+        {"migrations", {0}, "adding up executions"},
+        {"waits", {0}, "adding up waits"},
+        {"waits", {0}, "ranking waits"},
+        {"executions", {0}, "selecting rows"},
+        {"executions", {.metrics = LIST("twice=2*duration_ns")}, "computing a column"},
+        {"executions", {.where = "tid == 1"}, "filtering"},
+        {"executions", {.sort = "start_ns"}, "sorting"},
+        {"executions", {.sort = "start_ns", .limit = 3}, "sorting"},
+        {"threads", {.during = "tid == 1"}, "filtering"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct weft_table_options options = cases[i].options;
+        options.size = sizeof options;
+        options.progress = cancel_stage;
+        options.progress_context = &(const char *){cases[i].stage};
         struct weft_table *table = NULL;
         AUTO(error_cleanup)
-        struct weft_error *err = weft_table_open(trace, names[i], &options, &table);
-        assert_non_null(err);
-        assert_int_equal(weft_error_code(err), WEFT_ERROR_CANCELLED);
-        assert_false(watcher.misbehaved);
+        struct weft_error *err = weft_table_open(trace, cases[i].name, &options, &table);
+        assert_problem(err, WEFT_ERROR_CANCELLED, cases[i].stage);
     }
 }
 

@@ -24,6 +24,9 @@ TEST(each_table_command_takes_the_shared_flags) {
         {"samples --source page-faults --absolute-time --columns time_ns,function",
          "time_ns,function\n5000650,hash\n"},
         {"samples --time 90ns..110ns --columns stack", "stack\n\"main;parse\"\n"},
+        {"samples --limit 1 --columns 'fun*,st?ck'", "function,stack\nparse,\"main;parse\"\n"},
+        {"waits --by comm --by state --columns comm,count,total_ns",
+         "comm,count,total_ns\napp,1,900\n"},
         {"samples --where \"function == 'hash'\" --tid 10 --columns weight", "weight\n200\n"},
         {"report --during 'cache_misses > 100' --columns function,cycles_total",
          "function,cycles_total\nwalk,700\nhash,300\nmain,700\n"},
@@ -125,6 +128,10 @@ TEST(info_shows_build_ids_in_text) {
                     "/absent  12345678");
 }
 
+TEST(migrations_show_each_row_in_its_own_unit) {
+    assert_contains(output("threads --migrations --tid 10 --columns counter,migrated"), " 200ns\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_table_command_takes_the_shared_flags),
@@ -135,6 +142,7 @@ int main(void) {
         cmocka_unit_test(statuses_tell_failure_from_wrong_usage_and_from_an_empty_result),
         cmocka_unit_test(a_name_from_the_trace_cannot_steer_the_terminal),
         cmocka_unit_test(info_shows_build_ids_in_text),
+        cmocka_unit_test(migrations_show_each_row_in_its_own_unit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

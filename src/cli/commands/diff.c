@@ -1,6 +1,5 @@
 #include "analysis/diff.h"
 #include "cli/output.h"
-#include "cli/progress_bar.h"
 #include "cli/query.h"
 #include "cli/terminal.h"
 
@@ -22,7 +21,7 @@ static const struct diff_args defaults = {
 
 static const struct cli_option options[] = {
     {"--vs", NULL, OPTION_DIVIDER, FIELD(before_count), "stands between the two sides' recordings"},
-    {"--by", "LIST", OPTION_TEXT, QUERY_FIELD(table.by),
+    {"--by", "LIST", OPTION_COMMAS, QUERY_FIELD(table.by),
      "of function (the default), module and thread; or wait; or all, for the totals",
      .words = "function module thread wait all"},
     {"--total", NULL, OPTION_SWITCH, FIELD(diff.total), "count code with all that it calls"},
@@ -76,35 +75,31 @@ static struct weft_error *split_sides(struct invocation *invocation, const char 
 static struct weft_error *compare(struct invocation *invocation, const char *const *before,
                                   const char *const *after, struct weft_table **ret) {
     const struct diff_args *args = invocation->args;
-    struct weft_open_options open = args->query.open;
     struct weft_table_options table = args->query.table;
     table.limit = table.limit == UNKNOWN ? 0 : table.limit;
     struct weft_diff_options how = args->diff;
-    how.open = &open;
+    how.open = &args->query.open;
     how.table = &table;
-    struct progress_bar bar = {0};
-    if (!args->query.quiet && terminal_is_capable(stderr)) {
-        open.progress = progress_bar_update;
-        open.progress_context = &bar;
-    }
     struct weft_error *err = diff_table(before, after, &how, ret);
-    progress_bar_finish(&bar);
-    if (err && err->code == WEFT_ERROR_DAMAGED && open.strict)
+    if (err && err->code == WEFT_ERROR_DAMAGED && how.open->strict)
         invocation->status = STATUS_DAMAGED;
-    for (size_t i = 0; !err && !args->query.quiet && weft_table_warning(*ret, i); i++)
-        terminal_warning(weft_table_warning(*ret, i));
     return err;
 }
 
 static struct weft_error *run(struct invocation *invocation) {
-    const struct query_args *args = invocation->args;
+    struct query_args *args = invocation->args;
     const char *const *before = NULL;
     const char *const *after = NULL;
     TRY(split_sides(invocation, &before, &after));
     AUTO(output_close) struct output output = {0};
     TRY(output_open(&output, args->output, args->format));
     AUTO(table_cleanup) struct weft_table *table = NULL;
+    AUTO(progress_bar_finish) struct progress_bar bar = {0};
+    output_watch(&output, query_attach_bar(args, &bar));
     TRY(compare(invocation, before, after, &table));
+    progress_bar_finish(&bar);
+    if (!args->quiet)
+        terminal_warnings(&table->warnings);
     AUTO(warnings_free) struct warnings failures = {0};
     TRY(diff_list_failures(table, &failures));
 
@@ -115,6 +110,7 @@ static struct weft_error *run(struct invocation *invocation) {
     } else {
         TRY(output_finish(&output, table_write(table, &output.style, output.file)));
     }
+    progress_bar_finish(&bar);
     for (size_t i = 0; i < failures.list.count; i++)
         terminal_error(failures.list.items[i]);
     invocation->status = failures.list.count ? STATUS_LIMIT : STATUS_DONE;

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "cli/pmcstat_flags.h"
+#include "cli/progress_bar.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -57,6 +58,15 @@ static struct weft_error *open_log(const char *path, struct input **input, struc
     return error_create(WEFT_ERROR_UNSUPPORTED, &context, "not an hwpmc log");
 }
 
+static struct weft_error *analyse(const struct pmclog *log, const struct pmcstat_args *args,
+                                  const struct pmcstat_files *files, struct warnings *warnings) {
+    struct pmcstat_options options = args->options;
+    bool writes_as_it_reads = pmcstat_is_listing(options.analysis) && files->result == stdout;
+    AUTO(progress_bar_finish) struct progress_bar bar = {0};
+    options.progress = progress_bar_attach(&bar, args->verbosity < 0 || writes_as_it_reads);
+    return pmcstat_analyse(log, &options, files, warnings);
+}
+
 static struct weft_error *convert(const struct pmcstat_args *args, struct warnings *warnings) {
     bool analyses = args->options.analysis != PMCSTAT_NONE;
     TRY(check_folder(args->options.root, "use it as -r"));
@@ -82,7 +92,7 @@ static struct weft_error *convert(const struct pmcstat_args *args, struct warnin
                          analyses ? &repeated : warnings));
     struct pmcstat_files files = {result.file, map.file, args->verbosity < 0 ? NULL : stdout};
     if (analyses)
-        TRY(pmcstat_analyse(&log, &args->options, &files, warnings));
+        TRY(analyse(&log, args, &files, warnings));
     if (fflush(stdout) != 0 || ferror(stdout))
         return error_system(errno, NULL, "write the output");
     TRY(output_finish(&dump, NULL));

@@ -2,8 +2,8 @@
 
 static const struct cli_option options[] = {
     {"--by", "LIST", OPTION_COMMAS, QUERY_FIELD(table.by),
-     "a row for each function (the default), module, line, thread, process or cpu; a list combines "
-     "them",
+     "a row for each function (the default), module, line, thread, process, comm or cpu; a list "
+     "combines them",
      .words = "function module line thread process comm cpu"},
     {"--self", NULL, OPTION_SWITCH, QUERY_FIELD(table.self),
      "leave out the totals, which is faster"},

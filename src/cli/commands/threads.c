@@ -6,8 +6,8 @@ struct threads_args {
 };
 
 static const struct cli_option options[] = {
-    {"--by", "WHAT", OPTION_TEXT, QUERY_FIELD(table.by),
-     "a row for each thread (the default), process, comm or cpu",
+    {"--by", "LIST", OPTION_COMMAS, QUERY_FIELD(table.by),
+     "a row for each thread (the default), process, comm or cpu; a list combines them",
      .words = "thread process comm cpu"},
     {"--migrations", NULL, OPTION_SWITCH, offsetof(struct threads_args, migrations),
      "compare executions after a change of CPU with the others"},

@@ -1,7 +1,7 @@
 #include "cli/query.h"
 
 static const struct cli_option options[] = {
-    {"--by", "LIST", OPTION_TEXT, QUERY_FIELD(table.by),
+    {"--by", "LIST", OPTION_COMMAS, QUERY_FIELD(table.by),
      "of thread, process, comm, cpu, stack, function, state and waker",
      .words = "thread process comm cpu stack function state waker"},
     {0},

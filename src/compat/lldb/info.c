@@ -34,7 +34,7 @@ static struct weft_error *time_decoding(const struct dump *d, double *seconds) {
     while (item_walk_find(&walk))
         item_walk_pass(&walk, UNKNOWN);
     *seconds = now() - start;
-    return check_moves(walk.cursor);
+    return item_walk_finish(&walk);
 }
 
 static void write_counts(struct strbuf *out, const struct facts *f) {

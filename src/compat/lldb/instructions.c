@@ -213,7 +213,7 @@ static struct weft_error *write_thread(struct dump *d) {
     }
     if (!d->options.json && !item_walk_is_inside(&l.walk))
         strbuf_add(&d->out, "    no more data\n");
-    return check_moves(l.walk.cursor);
+    return item_walk_finish(&l.walk);
 }
 
 struct weft_error *lldb_dump_instructions(const struct weft_trace *trace,

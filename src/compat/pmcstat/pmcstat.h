@@ -13,6 +13,11 @@ enum pmcstat_analysis {
     PMCSTAT_FRAMES = 'a',
 };
 
+/// Whether it writes a line for each sample, rather than sums.
+static inline bool pmcstat_is_listing(enum pmcstat_analysis analysis) {
+    return analysis == PMCSTAT_LEAVES || analysis == PMCSTAT_FRAMES;
+}
+
 enum {
     PMCSTAT_CPUS = 1 << 16,
 };
@@ -28,6 +33,7 @@ struct pmcstat_options {
     bool by_address;                ///< Split the top of the call graph by address.
     bool wide_counters;             ///< In gmon files.
     bool zero_statistics;           ///< List those that are zero too.
+    struct progress progress;       ///< Of the reading, whose end it hears of before any result.
 };
 
 /// Write errors are left in the streams, for whoever closes them.

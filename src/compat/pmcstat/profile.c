@@ -97,7 +97,7 @@ static struct weft_error *on_sample(void *context, const struct pmclog_sample *s
         p->statistics[SAMPLES_UNCLAIMED]++;
         return NULL;
     }
-    if (options->analysis == PMCSTAT_LEAVES || options->analysis == PMCSTAT_FRAMES)
+    if (pmcstat_is_listing(options->analysis))
         TRY(write_listing(p, sample));
     if (!sample->count || stack_frame(p->code, sample->stack)->module == NO_ID) {
         p->statistics[options->analysis == PMCSTAT_CALL_GRAPH ? DUBIOUS_FRAMES : UNKNOWN_OBJECT]++;
@@ -112,7 +112,10 @@ static struct weft_error *on_sample(void *context, const struct pmclog_sample *s
 }
 
 struct weft_error *pmc_profile_read(struct pmc_profile *p) {
+    const struct progress *progress = &p->options->progress;
     struct weft_open_options options = {.size = sizeof options,
+                                        .progress = progress->callback,
+                                        .progress_context = progress->context,
                                         .event_names = p->options->event_names};
     AUTO(builder_cleanup) struct builder *builder = NULL;
     TRY(builder_create(p->log->input->path, &options, &builder));
@@ -120,7 +123,8 @@ struct weft_error *pmc_profile_read(struct pmc_profile *p) {
     p->code = &builder_trace(builder)->code;
     struct pmclog_observer observer = {p, p->options->kernel_dir, on_pmc, on_exec, on_sample};
     TRY(pmclog_read(p->log, builder, &observer));
-    return builder_finish(builder, &p->trace);
+    TRY(builder_finish(builder, &p->trace));
+    return progress_report(progress, "reading", 1, 1);
 }
 
 void pmc_profile_free(struct pmc_profile *p) {
