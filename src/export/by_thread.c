@@ -27,6 +27,7 @@ static struct weft_error *sort_by_thread(const struct selection *s, size_t count
     size_t threads = s->trace->threads.count;
     TRY_ALLOC(ret->starts = array_new(threads + 2, sizeof *ret->starts));
     for (uint32_t id = 0; id < count; id++) {
+        TRY(progress_step(&s->progress, "sorting by thread", id, 2 * count));
         uint32_t thread = owner(s, id);
         if (thread != NO_ID)
             ret->starts[thread + 2]++;
@@ -35,6 +36,7 @@ static struct weft_error *sort_by_thread(const struct selection *s, size_t count
         ret->starts[i] += ret->starts[i - 1];
     TRY_ALLOC(ret->ids = array_new(ret->starts[threads + 1], sizeof *ret->ids));
     for (uint32_t id = 0; id < count; id++) {
+        TRY(progress_step(&s->progress, "sorting by thread", count + id, 2 * count));
         uint32_t thread = owner(s, id);
         if (thread != NO_ID)
             ret->ids[ret->starts[thread + 1]++] = id;

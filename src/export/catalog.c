@@ -95,17 +95,20 @@ static bool is_narrowed(const struct weft_table_options *options) {
            options->during;
 }
 
+struct table_stage catalog_stage(const char *action, const char *name) {
+    struct table_stage stage;
+    snprintf(stage.text, sizeof stage.text, "%s %s", action, name);
+    return stage;
+}
+
 struct weft_error *catalog_open_for_export(struct export_job *job, const char *name,
                                            struct weft_table **ret) {
-    TRY(progress_report(&job->progress, "exporting", 0, 1));
+    TRY(progress_report(&job->progress, catalog_stage("exporting", name).text, 0, 1));
     AUTO(table_cleanup) struct weft_table *table = NULL;
-    struct weft_table_options options = *job->options;
-    options.progress = job->progress.callback;
-    options.progress_context = job->progress.context;
-    TRY(catalog_open(job->trace, name, NULL, &options, &table));
+    TRY(catalog_open(job->trace, name, NULL, job->options, &table));
     // Every trace leaves some tables empty, but only a wrong selection leaves no threads.
     const struct weft_error *why = warnings_get(&table->warnings, 0);
-    if (why && !table->row_count && strcmp(name, "threads") == 0 && is_narrowed(&options))
+    if (why && !table->row_count && strcmp(name, "threads") == 0 && is_narrowed(job->options))
         return copy_of(why);
     TRY(catalog_copy_warnings(table, WEFT_ERROR_NO_DATA, &job->warnings));
     *ret = TAKE(table);

@@ -18,6 +18,13 @@ MUST_CHECK struct weft_error *catalog_open(const struct weft_trace *trace, const
 /// The name of the next table that exports hold, or NULL. `*index` starts at 0.
 const char *catalog_next(size_t *index);
 
+struct table_stage {
+    char text[48];
+};
+
+/// What the progress callback is told of the work on such a table: "exporting samples".
+struct table_stage catalog_stage(const char *action, const char *name);
+
 /// Computes such a table, and adds to the job's warnings those that bear on an export.
 /// It fails if the selection holds nothing.
 MUST_CHECK struct weft_error *catalog_open_for_export(struct export_job *job, const char *name,

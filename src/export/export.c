@@ -10,9 +10,14 @@
 #include "export/sql/sql.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    WRITE_BACK_BYTES = 1 << 25,
+};
 
 static const struct export_format *const formats[] = {
     &folded_export, &pprof_export,   &firefox_export, &perfetto_export, &callgrind_export,
@@ -104,6 +109,16 @@ struct weft_error *export_write_error(const struct export_job *job, int number) 
                                   : error_system(number, job->path, "write the file");
 }
 
+struct weft_error *export_write(struct export_job *job, const void *bytes, size_t size) {
+    if (fwrite(bytes, 1, size, job->file) < size)
+        return export_write_error(job, errno);
+    // The disk works along, or the commit would wait for all of the file, deaf to a cancellation.
+    if (job->file != stdout && job->written % WRITE_BACK_BYTES + size >= WRITE_BACK_BYTES)
+        sync_file_range(fileno(job->file), 0, 0, SYNC_FILE_RANGE_WRITE);
+    job->written += size;
+    return NULL;
+}
+
 static struct weft_error *write_folder(const struct export_format *format, struct export_job *job) {
     if (format->is_shared)
         return format->write(job);
@@ -140,12 +155,15 @@ static void pass_on(const struct warnings *warnings, const struct weft_export_op
 struct weft_error *export_run(const struct export_format *format, const struct weft_trace *trace,
                               const char *path, const struct weft_export_options *options) {
     TRY(export_check_options(format, options));
+    struct weft_table_options selection = *options->selection;
+    selection.progress = options->progress;
+    selection.progress_context = options->context;
     AUTO(job_free)
     struct export_job job = {.format = format,
                              .trace = trace,
                              .waits = options->waits,
                              .embed_code = options->embed_code,
-                             .options = options->selection,
+                             .options = &selection,
                              .progress = {options->progress, options->context},
                              .path = path};
     TRY(selection_init(&job.selection, trace, job.options));

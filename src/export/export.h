@@ -8,12 +8,13 @@
 struct export_job {
     const struct export_format *format;
     const struct weft_trace *trace;
-    const struct weft_table_options *options; ///< Never NULL.
+    const struct weft_table_options *options; ///< Their callback is that of `progress`.
     struct selection selection;               ///< Made from the two. The writer may narrow it.
     bool waits;                               ///< They are written in place of the samples.
     bool embed_code;
     struct progress progress;
     unsigned steps;     ///< Calls of export_progress().
+    uint64_t written;   ///< Bytes so far.
     const char *path;   ///< As the user named the output, for messages.
     FILE *file;         ///< Where a file is written. Its errors are checked afterwards.
     const char *folder; ///< Or else an empty folder, which is put in place afterwards.
@@ -62,6 +63,9 @@ export_progress(struct export_job *job, const char *stage, uint64_t done, uint64
                ? NULL
                : progress_report(&job->progress, stage, done, total);
 }
+
+/// Appends to the job's file.
+MUST_CHECK struct weft_error *export_write(struct export_job *job, const void *bytes, size_t size);
 
 /// The error for a write to the job's file that failed with this errno.
 ERROR_RESULT struct weft_error *export_write_error(const struct export_job *job, int number);

@@ -1,6 +1,5 @@
 #include "export/outstream.h"
 
-#include <errno.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -20,12 +19,6 @@ struct weft_error *outstream_open(struct outstream *stream, struct export_job *j
     return NULL;
 }
 
-static struct weft_error *put(const struct outstream *stream, const void *bytes, size_t size) {
-    if (fwrite(bytes, 1, size, stream->job->file) == size)
-        return NULL;
-    return export_write_error(stream->job, errno);
-}
-
 static struct weft_error *put_compressed(const struct outstream *stream, const char *bytes,
                                          size_t size, bool is_last) {
     z_stream *gzip = stream->gzip;
@@ -36,7 +29,7 @@ static struct weft_error *put_compressed(const struct outstream *stream, const c
         gzip->next_out = packed;
         gzip->avail_out = sizeof packed;
         deflate(gzip, is_last ? Z_FINISH : Z_NO_FLUSH); // It fails only if it is misused.
-        TRY(put(stream, packed, sizeof packed - gzip->avail_out));
+        TRY(export_write(stream->job, packed, sizeof packed - gzip->avail_out));
     } while (gzip->avail_out == 0);
     return NULL;
 }
@@ -46,7 +39,7 @@ static struct weft_error *drain(struct outstream *stream) {
     const char *bytes = strbuf_text(&stream->bytes);
     size_t length = stream->bytes.length;
     if (!stream->gzip)
-        TRY(put(stream, bytes, length));
+        TRY(export_write(stream->job, bytes, length));
     for (size_t at = 0; stream->gzip && at < length; at += PIECE_BYTES)
         TRY(put_compressed(stream, bytes + at, MIN(length - at, PIECE_BYTES), false));
     strbuf_truncate(&stream->bytes, 0);

@@ -136,14 +136,14 @@ static struct weft_error *write_sample(struct pprof *p, size_t row) {
     do {
         uint32_t frame = leaf_frame(code, stack);
         p->used_frames[frame] = true;
-        pb_varint(p->out, frame + 1);
+        varint_add(p->out, frame + 1);
         stack = caller_stack(code, stack);
     } while (stack != NO_ID);
     pb_close(p->out, locations);
 
     size_t values = pb_open(p->out, SAMPLE_VALUES);
     for (size_t i = 0; i < p->sums.measures.count; i++)
-        pb_varint(p->out, pb_count(stack_sums_values(&p->sums, row)[i]));
+        varint_add(p->out, pb_count(stack_sums_values(&p->sums, row)[i]));
     pb_close(p->out, values);
     TRY(add_labels(p, p->sums.rows.items[row].thread));
     pb_close(p->out, sample);

@@ -8,35 +8,13 @@ enum wire_type {
     WIRE_SIZED = 2,
 };
 
-struct varint {
-    uint8_t bytes[10];
-    size_t size;
-};
-
-static inline struct varint varint_of(uint64_t value) {
-    struct varint varint = {0};
-    for (; value >= 0x80; value >>= 7)
-        varint.bytes[varint.size++] = (uint8_t)(value | 0x80);
-    varint.bytes[varint.size++] = (uint8_t)value;
-    return varint;
-}
-
-void pb_varint(struct strbuf *out, uint64_t value) {
-    if (value < 0x80) {
-        strbuf_add_char(out, (char)value);
-        return;
-    }
-    struct varint varint = varint_of(value);
-    strbuf_add_bytes(out, varint.bytes, varint.size);
-}
-
 static void add_tag(struct strbuf *out, unsigned field, enum wire_type type) {
-    pb_varint(out, field << 3 | type);
+    varint_add(out, field << 3 | type);
 }
 
 void pb_uint(struct strbuf *out, unsigned field, uint64_t value) {
     add_tag(out, field, WIRE_VARINT);
-    pb_varint(out, value);
+    varint_add(out, value);
 }
 
 void pb_double(struct strbuf *out, unsigned field, double value) {
@@ -49,7 +27,7 @@ void pb_double(struct strbuf *out, unsigned field, double value) {
 
 void pb_bytes(struct strbuf *out, unsigned field, const void *bytes, size_t size) {
     add_tag(out, field, WIRE_SIZED);
-    pb_varint(out, size);
+    varint_add(out, size);
     strbuf_add_bytes(out, bytes, size);
 }
 
@@ -65,13 +43,14 @@ size_t pb_open(struct strbuf *out, unsigned field) {
 
 void pb_close(struct strbuf *out, size_t mark) {
     size_t size = out->length - mark;
-    struct varint varint = varint_of(size);
-    if (varint.size > 1)
-        strbuf_repeat(out, 0, varint.size - 1);
+    uint8_t bytes[LONGEST_VARINT];
+    size_t more = varint_put(bytes, size) - 1;
+    if (more)
+        strbuf_repeat(out, 0, more);
     if (out->failed)
         return;
-    char *start = out->data + mark - 1;
-    if (varint.size > 1)
-        memmove(start + varint.size, start + 1, size);
-    memcpy(start, varint.bytes, varint.size);
+    char *contents = out->data + mark;
+    if (more)
+        memmove(contents + more, contents, size);
+    memcpy(contents - 1, bytes, more + 1);
 }

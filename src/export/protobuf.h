@@ -1,10 +1,7 @@
 /// Writes protocol buffers. Failure sticks in the buffer.
 #pragma once
 
-#include "base/strbuf.h"
-
-/// A bare number, as in a packed field.
-void pb_varint(struct strbuf *out, uint64_t value);
+#include "export/varint.h"
 
 /// A field of any integer type but the fixed and the zigzag ones.
 void pb_uint(struct strbuf *out, unsigned field, uint64_t value);
@@ -13,7 +10,8 @@ void pb_double(struct strbuf *out, unsigned field, double value);
 void pb_bytes(struct strbuf *out, unsigned field, const void *bytes, size_t size);
 void pb_string(struct strbuf *out, unsigned field, const char *text);
 
-/// Starts a message or a packed field. Its end is pb_close() with the mark that this returns.
+/// Starts a message, or a packed field of bare varints. Its end is pb_close() with the mark that
+/// this returns.
 size_t pb_open(struct strbuf *out, unsigned field);
 void pb_close(struct strbuf *out, size_t mark);
 

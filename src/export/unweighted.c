@@ -32,12 +32,14 @@ static double skew_of(struct share part, struct share all) {
     return 100 * fabs(part.samples / all.samples - part.weight / all.weight);
 }
 
-/// Adds each selected sample to its own function, and returns the sum of all.
-static struct share add_up(const struct sample_walk *walk, struct share *functions) {
+/// Adds each selected sample to its own function, and to `all`.
+static struct weft_error *add_up(const struct sample_walk *walk, struct share *functions,
+                                 struct share *all) {
     const struct weft_trace *trace = walk->selection->trace;
     const struct code *code = &trace->code;
-    struct share all = {0};
     for (uint32_t id = 0; id < trace->samples.count; id++) {
+        TRY(progress_step(&walk->selection->progress, "adding up samples", id,
+                          trace->samples.count));
         if (!selection_has_sample(walk->selection, id))
             continue;
         struct walked_sample sample = sample_walk_read(walk, id);
@@ -46,16 +48,17 @@ static struct share add_up(const struct sample_walk *walk, struct share *functio
         uint32_t place = code->frames.items[leaf_frame(code, sample.stack)].place;
         struct share *own = &functions[code->places.items[place].function];
         *own = (struct share){own->samples + 1, own->weight + (double)sample.weight};
-        all = (struct share){all.samples + 1, all.weight + (double)sample.weight};
+        *all = (struct share){all->samples + 1, all->weight + (double)sample.weight};
     }
-    return all;
+    return NULL;
 }
 
 struct weft_error *warn_of_skew(struct export_job *job, const struct sample_walk *walk) {
     const struct code *code = &job->trace->code;
     AUTO_FREE struct share *functions = array_new(code->functions.count, sizeof *functions);
     TRY_ALLOC(functions);
-    struct share all = add_up(walk, functions);
+    struct share all = {0};
+    TRY(add_up(walk, functions, &all));
     if (all.weight == 0)
         return NULL;
     uint32_t worst = 0;

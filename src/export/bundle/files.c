@@ -65,7 +65,8 @@ struct weft_error *bundle_put(struct bundle *b, const char *name, const void *da
     if (failure)
         return export_write_error(b->job, failure);
     TRY_ALLOC(*ret = arena_printf(&b->arena, "%s", path.data + start + 1));
-    return progress_report(&b->job->progress, "saving", 0, 1);
+    b->job->written += size;
+    return progress_report(&b->job->progress, "saving", b->job->written, 0);
 }
 
 struct weft_error *bundle_warn(struct bundle *b, const char *remedy, const char *format, ...) {

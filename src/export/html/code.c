@@ -6,6 +6,7 @@
 /// A node is one step of a stack, inlined or not. Nodes that differ only in their lines have the
 /// same `call`, which numbers the nodes of the call tree.
 #include "export/html/page.h"
+#include "export/trie.h"
 
 enum node_column {
     NODE_PARENT,
@@ -22,7 +23,7 @@ static const struct sheet_column place_columns[] = {{"function"}, {"file"}, {"li
 struct gathering {
     const struct code *code;
     struct sheet nodes;
-    struct map node_ids, call_ids;
+    struct trie by_place, by_function; ///< They number the nodes and the calls.
     struct series node_of_stack;
     VEC(struct walk) path; ///< The steps that have no node yet, leaf first.
     struct numbering places, functions, modules;
@@ -32,8 +33,8 @@ struct gathering {
 
 static void gathering_free(struct gathering *all) {
     sheet_free(&all->nodes);
-    map_free(&all->node_ids);
-    map_free(&all->call_ids);
+    trie_free(&all->by_place);
+    trie_free(&all->by_function);
     series_free(&all->node_of_stack);
     vec_free(&all->path);
     numbering_free(&all->places);
@@ -46,11 +47,12 @@ static void gathering_free(struct gathering *all) {
 /// Goes from a node, or NO_ID, to its child at a place.
 static struct weft_error *descend(struct gathering *all, uint32_t place, uint32_t *node) {
     uint32_t parent = *node;
-    *node = map_intern(&all->node_ids, parent, place);
+    *node = trie_child(&all->by_place, parent, place);
     if (*node < all->nodes.rows)
         return NULL;
-    uint32_t call = map_intern(&all->call_ids, sheet_get(&all->nodes, parent, NODE_CALL),
-                               all->code->places.items[place].function);
+    uint32_t call =
+        trie_child(&all->by_function, (uint32_t)sheet_get(&all->nodes, parent, NODE_CALL),
+                   all->code->places.items[place].function);
     TRY_ALLOC(*node != NO_ID && call != NO_ID);
     uint32_t row = sheet_append(&all->nodes);
     sheet_set(&all->nodes, row, NODE_PARENT, widen_id(parent));
@@ -76,12 +78,13 @@ static struct weft_error *find_node(struct gathering *all, uint32_t stack, uint3
 static struct weft_error *write_stacks(struct page *page, struct gathering *all) {
     AUTO(sheet_free) struct sheet stacks = {"stacks", stack_columns, COUNT_OF(stack_columns)};
     for (size_t i = 0; i < page->stacks.ids.count; i++) {
+        TRY(export_progress(page->job, "reading stacks", i, page->stacks.ids.count));
         uint32_t node = NO_ID;
         TRY(find_node(all, page->stacks.ids.items[i], &node));
         sheet_set(&stacks, sheet_append(&stacks), 0, widen_id(node));
     }
-    TRY(sheet_write(&stacks, page->job->file));
-    return sheet_write(&all->nodes, page->job->file);
+    TRY(sheet_write(&stacks, page->job));
+    return sheet_write(&all->nodes, page->job);
 }
 
 static struct weft_error *write_places(struct page *page, struct gathering *all) {
@@ -95,7 +98,7 @@ static struct weft_error *write_places(struct page *page, struct gathering *all)
         sheet_set(&places, row, 1, file);
         sheet_set(&places, row, 2, place->line ? place->line : UNKNOWN);
     }
-    return sheet_write(&places, page->job->file);
+    return sheet_write(&places, page->job);
 }
 
 static void add_names(struct page *page, struct gathering *all) {

@@ -188,5 +188,5 @@ struct weft_error *page_describe(struct page *page) {
     TRY(describe_trace(page));
     strbuf_add_char(&page->json, '}');
     TRY_ALLOC(!page->json.failed);
-    return block_write("id=\"description\"", page->json.data, page->json.length, page->job->file);
+    return block_write("id=\"description\"", page->json.data, page->json.length, page->job);
 }

@@ -36,8 +36,10 @@ static struct weft_error *choose_sources(struct page *page) {
 
 static struct weft_error *write_rows(struct page *page) {
     TRY(page_fill_rows(page));
-    TRY(sheet_write(&page->executions, page->job->file));
-    TRY(sheet_write(&page->samples, page->job->file));
+    TRY(sheet_write(&page->executions, page->job));
+    TRY(sheet_write(&page->samples, page->job));
+    sheet_free(&page->executions);
+    sheet_free(&page->samples);
     if (!page->bin_ns)
         return NULL;
     struct error_context context = {.remedy = "select less, as with --time, or raise --limit"};
@@ -57,22 +59,20 @@ static struct weft_error *explain_empty(struct page *page) {
 }
 
 static struct weft_error *write_page(struct export_job *job) {
-    static struct weft_error *(*const stages[])(struct page *) = {
-        choose_sources,  write_rows,    page_write_tallies, page_write_topdown,
-        page_write_code, explain_empty, page_describe,
-    };
     uint64_t limit = job->options->limit;
     AUTO(page_free)
     struct page page = {job, job->trace, &job->selection, add_known(job->trace->start, 0),
                         .most_rows = limit && limit != UNKNOWN ? limit : DEFAULT_MOST_ROWS};
     strbuf_add_char(&page.json, '{');
     (void)fputs(HTML_SIGNATURE, job->file);
-    (void)fwrite(page_program, 1, page_program_size, job->file);
-    for (size_t i = 0; i < COUNT_OF(stages); i++) {
-        TRY(progress_report(&job->progress, "writing", i, COUNT_OF(stages)));
-        TRY(stages[i](&page));
-    }
-    return NULL;
+    TRY(export_write(job, page_program, page_program_size));
+    TRY(choose_sources(&page));
+    TRY(write_rows(&page));
+    TRY(page_write_tallies(&page));
+    TRY(page_write_topdown(&page));
+    TRY(page_write_code(&page));
+    TRY(explain_empty(&page));
+    return page_describe(&page);
 }
 
 const struct export_format html_export = {.name = "html", .ending = ".html", .write = write_page};

@@ -145,6 +145,7 @@ static struct weft_error *fill_executions(struct page *page, const struct wait_s
     const struct selection *s = page->selection;
     struct sheet *sheet = &page->executions;
     for (uint32_t id = 0; id < page->trace->executions.count && sheet->rows <= most; id++) {
+        TRY(export_progress(page->job, "adding up executions", id, page->trace->executions.count));
         if (!selection_admits_execution(s, id))
             continue;
         // The selected time may hold the wait before an execution, but not the execution.
@@ -205,6 +206,7 @@ static struct weft_error *fill_samples(struct page *page, uint64_t most) {
     for (size_t i = 0; i < page->events.count; i++)
         TRY_ALLOC(series_set(&positions, page->events.ids[i], i));
     for (uint32_t id = 0; id < trace->samples.count && page->samples.rows <= most; id++) {
+        TRY(export_progress(page->job, "adding up samples", id, trace->samples.count));
         uint32_t event = trace->sources.items[series_id(&trace->samples.source, id)].event;
         if (series_id(&positions, event) != NO_ID && selection_has_sample(page->selection, id))
             add_sample(page, id, series_id(&positions, event));
@@ -228,23 +230,39 @@ static void start_again(struct page *page) {
     numbering_free(&page->stacks);
 }
 
+/// Whether there are too many different samples, even if all of the time were one bin.
+static struct weft_error *try_one_bin(struct page *page, bool *too_many) {
+    uint64_t bin_ns = page->bin_ns;
+    page->bin_ns = UNKNOWN;
+    TRY(fill_samples(page, page->most_rows));
+    *too_many = page->samples.rows > page->most_rows;
+    page->bin_ns = bin_ns;
+    start_again(page);
+    return NULL;
+}
+
 struct weft_error *page_fill_rows(struct page *page) {
-    page->executions = (struct sheet){"executions", execution_columns, FIRST_COUNTER};
-    page->samples = (struct sheet){"samples", sample_columns, SAMPLE_COLUMNS};
+    page->executions = (struct sheet){"executions", execution_columns, FIRST_COUNTER, true};
+    page->samples = (struct sheet){"samples", sample_columns, SAMPLE_COLUMNS, true};
     AUTO(wait_sites_free) struct wait_sites sites = {0};
     TRY(wait_sites_init(&sites, page->trace));
     uint64_t length =
         add_known(selection_overlap(page->selection, page->trace->start, page->trace->end), 0);
-    for (;;) {
+    bool is_hopeless = false;
+    if (page->trace->samples.count > page->most_rows)
+        TRY(try_one_bin(page, &is_hopeless));
+    for (;; page->bin_ns = round_length_up(MAX(page->bin_ns, length / MOST_BINS))) {
         // The widest bins are kept, however many rows they take.
-        uint64_t most = page->bin_ns > length / FEWEST_BINS ? UNKNOWN : page->most_rows;
+        bool is_widest = page->bin_ns > length / FEWEST_BINS;
+        if (is_hopeless && !is_widest)
+            continue;
+        uint64_t most = is_widest ? UNKNOWN : page->most_rows;
         TRY(fill_executions(page, &sites, most));
         if (page->executions.rows <= most)
             TRY(fill_samples(page, most));
         if (page->executions.rows <= most && page->samples.rows <= most)
             return NULL;
         start_again(page);
-        page->bin_ns = round_length_up(MAX(page->bin_ns, length / MOST_BINS));
     }
 }
 
@@ -278,5 +296,5 @@ struct weft_error *page_write_tallies(struct page *page) {
         for (size_t column = 0; column < COUNT_OF(cells); column++)
             sheet_set(&sheet, row, column, cells[column]);
     }
-    return sheet_write(&sheet, page->job->file);
+    return sheet_write(&sheet, page->job);
 }

@@ -1,6 +1,6 @@
 #include "export/html/sheet.h"
 
-#include "base/strbuf.h"
+#include "export/varint.h"
 
 #include <stdio.h>
 
@@ -8,9 +8,13 @@
 #include <zlib.h>
 
 enum {
-    LONGEST_VARINT = 10,
     CHUNK = 3 << 12, ///< Whole groups of three bytes, as Base64 takes them.
 };
+
+static void forget_keys(struct sheet *sheet) {
+    map_free(&sheet->parts);
+    map_free(&sheet->merged);
+}
 
 uint32_t sheet_row(struct sheet *sheet, struct merge_key key) {
     sheet->failed |= sheet->rows == NO_ID - 1;
@@ -18,6 +22,9 @@ uint32_t sheet_row(struct sheet *sheet, struct merge_key key) {
         return 0;
     if (key.bin == NO_ID)
         return sheet->rows++;
+    if (sheet->is_in_order && key.bin != sheet->last_bin)
+        forget_keys(sheet);
+    sheet->last_bin = key.bin;
     uint32_t part = map_intern(&sheet->parts, key_of_pair(key.thread, key.cpu), key.bin);
     uint64_t rest = key_of_pair(key.first, key.second);
     uint32_t row = map_get(&sheet->merged, rest, part);
@@ -50,7 +57,7 @@ void sheet_keep_most(struct sheet *sheet, uint32_t row, size_t column, uint64_t 
         sheet_set(sheet, row, column, value);
 }
 
-static void write_base64(const uint8_t *bytes, size_t size, FILE *file) {
+static struct weft_error *write_base64(const uint8_t *bytes, size_t size, struct export_job *job) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     char text[CHUNK / 3 * 4];
     size_t length = 0;
@@ -61,26 +68,31 @@ static void write_base64(const uint8_t *bytes, size_t size, FILE *file) {
         for (size_t i = 0; i < 4; i++)
             text[length++] = (char)(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=');
     }
-    (void)fwrite(text, 1, length, file);
+    return export_write(job, text, length);
 }
 
-struct weft_error *block_write(const char *attributes, const void *bytes, size_t size, FILE *file) {
+static void deflate_cleanup(z_stream *stream) {
+    deflateEnd(stream);
+}
+
+struct weft_error *block_write(const char *attributes, const void *bytes, size_t size,
+                               struct export_job *job) {
     if (size > UINT_MAX)
         return error_create(WEFT_ERROR_LIMIT, &(struct error_context){.remedy = "lower --limit"},
                             "the page would be too large for a browser");
     // Higher levels take several times as long, and save a few percent of such columns.
-    z_stream stream = {.next_in = bytes, .avail_in = (uInt)size};
+    AUTO(deflate_cleanup) z_stream stream = {.next_in = bytes, .avail_in = (uInt)size};
     TRY_ALLOC(deflateInit(&stream, 3) == Z_OK);
-    (void)fprintf(file, "<script type=\"text/plain\" %s>", attributes);
+    (void)fprintf(job->file, "<script type=\"text/plain\" %s>", attributes);
     for (int status = Z_OK; status == Z_OK;) {
         uint8_t chunk[CHUNK];
         stream.next_out = chunk;
         stream.avail_out = sizeof chunk;
         status = deflate(&stream, Z_FINISH);
-        write_base64(chunk, sizeof chunk - stream.avail_out, file);
+        TRY(write_base64(chunk, sizeof chunk - stream.avail_out, job));
+        TRY(progress_report(&job->progress, "writing the page", job->written, 0));
     }
-    deflateEnd(&stream);
-    (void)fputs("</script>\n", file);
+    (void)fputs("</script>\n", job->file);
     return NULL;
 }
 
@@ -101,16 +113,13 @@ static size_t pack(const struct sheet *sheet, size_t column, enum relative_to re
         uint64_t value = sheet_get(sheet, row, column);
         if (relative_to == RELATIVE_TO_FIRST)
             base = add_known(sheet_get(sheet, row, 0), 0);
-        uint64_t code = encode(value, base, relative_to);
-        for (; code >= 0x80; code >>= 7)
-            *at++ = (uint8_t)(code | 0x80);
-        *at++ = (uint8_t)code;
+        at += varint_put(at, encode(value, base, relative_to));
         base = value == UNKNOWN ? base : value;
     }
     return (size_t)(at - bytes);
 }
 
-struct weft_error *sheet_write(const struct sheet *sheet, FILE *file) {
+struct weft_error *sheet_write(const struct sheet *sheet, struct export_job *job) {
     AUTO_FREE uint8_t *bytes = array_new(sheet->rows, LONGEST_VARINT);
     TRY_ALLOC(bytes && !sheet->failed);
     for (size_t i = 0; i < sheet->columns.count; i++) {
@@ -129,7 +138,7 @@ struct weft_error *sheet_write(const struct sheet *sheet, FILE *file) {
             strbuf_printf(&attributes, " data-base=\"%s\"",
                           relative_to == RELATIVE_TO_FIRST ? sheet->named[0].name : "previous");
         TRY_ALLOC(!attributes.failed);
-        TRY(block_write(attributes.data, bytes, pack(sheet, i, relative_to, bytes), file));
+        TRY(block_write(attributes.data, bytes, pack(sheet, i, relative_to, bytes), job));
     }
     return NULL;
 }
@@ -138,7 +147,6 @@ void sheet_free(struct sheet *sheet) {
     for (size_t i = 0; i < sheet->columns.count; i++)
         series_free(&sheet->columns.items[i]);
     vec_free(&sheet->columns);
-    map_free(&sheet->parts);
-    map_free(&sheet->merged);
-    *sheet = (struct sheet){sheet->name, sheet->named, sheet->named_count};
+    forget_keys(sheet);
+    *sheet = (struct sheet){sheet->name, sheet->named, sheet->named_count, sheet->is_in_order};
 }

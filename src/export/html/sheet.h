@@ -2,9 +2,7 @@
 /// web/data/blocks.js reads them.
 #pragma once
 
-#include "base/error.h"
-#include "base/map.h"
-#include "base/series.h"
+#include "export/export.h"
 
 /// What is subtracted from a value before it is stored, since small numbers take less room.
 enum relative_to {
@@ -23,11 +21,13 @@ struct sheet {
     const char *name;
     const struct sheet_column *named;
     size_t named_count;
+    bool is_in_order; ///< Rows come bin by bin, so the keys of earlier bins can be forgotten.
 
     VEC(struct series) columns;
     uint32_t rows;
     struct map parts; ///< Numbers the first halves of keys.
     struct map merged;
+    uint32_t last_bin;
     bool failed;
 };
 
@@ -54,11 +54,11 @@ void sheet_keep_least(struct sheet *sheet, uint32_t row, size_t column, uint64_t
 void sheet_keep_most(struct sheet *sheet, uint32_t row, size_t column, uint64_t value);
 
 /// Writes each column that has a known value.
-MUST_CHECK struct weft_error *sheet_write(const struct sheet *sheet, FILE *file);
+MUST_CHECK struct weft_error *sheet_write(const struct sheet *sheet, struct export_job *job);
 
 /// Writes bytes as a block. Encoded so, no text from a trace can be taken for markup.
 MUST_CHECK struct weft_error *block_write(const char *attributes, const void *bytes, size_t size,
-                                          FILE *file);
+                                          struct export_job *job);
 
 /// Empties the sheet, which can then be filled again.
 void sheet_free(struct sheet *sheet);

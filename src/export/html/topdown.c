@@ -83,11 +83,12 @@ static struct weft_error *gather(struct pieces *pieces) {
     return differs ? topdown_walk(&pieces->sums, page->selection, true, add_piece, pieces) : NULL;
 }
 
-static void copy_sums(struct pieces *pieces) {
+static struct weft_error *copy_sums(struct pieces *pieces) {
     const struct topdown_sums *sums = &pieces->sums;
     const struct series *inputs[INPUT_KINDS] = {sums->counts, sums->unmatched, sums->missed};
     struct sheet *sheet = &pieces->sheet;
     for (uint32_t row = 0; row < sheet->rows; row++) {
+        TRY(export_progress(pieces->page->job, "adding up slots", row, sheet->rows));
         size_t entry = topdown_entry(sums, row, sheet_get(sheet, row, CORE));
         sheet_set(sheet, row, QUALITY, series_get(&sums->quality, entry));
         for (size_t i = 0; i < (size_t)INPUT_KINDS * TERMS; i++) {
@@ -96,6 +97,7 @@ static void copy_sums(struct pieces *pieces) {
                 sheet_set(sheet, row, FIRST_INPUT + i, value);
         }
     }
+    return NULL;
 }
 
 /// A term's sum, as if it had been counted at just the times when the cycles or slots were.
@@ -168,7 +170,7 @@ struct weft_error *page_write_topdown(struct page *page) {
     TRY(topdown_sums_init(&pieces.sums, page->trace, page->job->options->model, FROM_COUNTERS));
     TRY(gather(&pieces));
     TRY_ALLOC(!pieces.sheet.failed);
-    copy_sums(&pieces);
+    TRY(copy_sums(&pieces));
 
     page_member(page, "topdown");
     strbuf_printf(&page->json, "{\"inputs\":%d,\"firstCorrection\":%d,\"cores\":[",
@@ -178,5 +180,5 @@ struct weft_error *page_write_topdown(struct page *page) {
     strbuf_add(&page->json, "],\"shares\":[");
     describe_shares(&page->json, &pieces.sums);
     strbuf_add(&page->json, "]}");
-    return sheet_write(&pieces.sheet, page->job->file);
+    return sheet_write(&pieces.sheet, page->job);
 }

@@ -66,9 +66,8 @@ struct stack_context otf2_stack_context(struct otf2_writer *w, uint32_t stack, u
     const struct code *code = &w->trace->code;
     struct stack_context outer = {root, 0};
     for (; stack != NO_ID; stack = code->stacks.items[stack].parent) {
-        uint32_t known = map_get(&w->context_ids, stack, root);
-        if (known != NO_ID) {
-            outer = w->stack_contexts.items[known];
+        if (w->stack_contexts[stack].context > root) {
+            outer = w->stack_contexts[stack];
             break;
         }
         otf2_allocated(w, vec_push(&w->path, stack));
@@ -81,9 +80,7 @@ struct stack_context otf2_stack_context(struct otf2_writer *w, uint32_t stack, u
             otf2_check(w, w->otf2.define_calling_context_property(
                               w->global, outer.context, otf2_string(w, "ip"), OTF2_TYPE_UINT64,
                               (OTF2_AttributeValue){.uint64 = frame->offset}));
-        otf2_allocated(
-            w, vec_push(&w->stack_contexts, outer) &&
-                   map_put(&w->context_ids, stack, root, (uint32_t)w->stack_contexts.count - 1));
+        w->stack_contexts[stack] = outer;
     }
     return outer;
 }

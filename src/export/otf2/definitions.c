@@ -8,11 +8,10 @@ enum {
 
 OTF2_StringRef otf2_string(struct otf2_writer *w, const char *text) {
     text = text ? text : "";
-    const char *copy =
-        strpool_intern(&w->strings, (struct text){text, strnlen(text, LONGEST_STRING)});
-    uint32_t id = OTF2_UNDEFINED_STRING;
-    if (otf2_allocated(w, copy) && otf2_is_new(w, &w->string_ids, (uintptr_t)copy, 0, &id))
-        otf2_check(w, w->otf2.define_string(w->global, id, copy));
+    size_t known = w->strings.strings.count;
+    uint32_t id = strpool_number(&w->strings, (struct text){text, strnlen(text, LONGEST_STRING)});
+    if (otf2_allocated(w, id != NO_ID) && id == known)
+        otf2_check(w, w->otf2.define_string(w->global, id, w->strings.strings.items[id].data));
     return id;
 }
 
@@ -69,9 +68,9 @@ void otf2_define_machine(struct otf2_writer *w) {
     AUTO(map_free) struct map nodes = {0};
     for (uint32_t cpu = 0; cpu < trace->machine.place_count; cpu++)
         add_cpu(w, &nodes, cpu);
-    for (uint32_t id = 0; id < trace->executions.count; id++)
+    for (uint32_t id = 0; id < trace->executions.count && otf2_goes_on(w); id++)
         add_cpu(w, &nodes, series_id(&trace->executions.cpu, id));
-    for (uint32_t id = 0; id < trace->samples.count; id++)
+    for (uint32_t id = 0; id < trace->samples.count && otf2_goes_on(w); id++)
         add_cpu(w, &nodes, series_id(&trace->samples.cpu, id));
 }
 

@@ -167,6 +167,8 @@ static void write_shares(struct steps *s, uint64_t time) {
 /// Writes the totals on both sides of a step, so that their rate is 0 between steps.
 static void write_step(struct steps *s, uint64_t start, uint64_t end) {
     const struct weft_trace *trace = s->w->trace;
+    if (!otf2_goes_on(s->w))
+        return;
     memset(s->deltas, 0xff, s->events->list.count * sizeof *s->deltas);
     for (size_t i = 0; i < s->count; i++) {
         uint32_t event = s->w->view == FROM_COUNTERS ? trace->counters.items[i].event

@@ -52,6 +52,8 @@ static size_t rows_before(const struct otf2_writer *w, size_t thread) {
 
 static struct weft_error *status(struct otf2_writer *w) {
     OTF2_ErrorCode cause = otf2_library_take_error();
+    if (w->cancellation)
+        return TAKE(w->cancellation);
     cause = cause == OTF2_SUCCESS ? w->failure : cause;
     if (cause == OTF2_SUCCESS)
         return NULL;
@@ -108,6 +110,8 @@ static struct weft_error *open_archive(struct otf2_writer *w) {
 
 static struct weft_error *write_threads(struct otf2_writer *w) {
     size_t threads = w->trace->threads.count;
+    TRY_ALLOC(w->stack_contexts =
+                  array_new(w->trace->code.stacks.count, sizeof *w->stack_contexts));
     for (uint32_t id = 0; id < threads; id++) {
         if (rows_before(w, id) == rows_before(w, id + 1))
             continue;
@@ -116,8 +120,7 @@ static struct weft_error *write_threads(struct otf2_writer *w) {
         otf2_write_timeline(w, &scope);
         otf2_write_metrics(w, &scope);
         TRY(status(w));
-        TRY(progress_report(&w->job->progress, "exporting", rows_before(w, id + 1),
-                            rows_before(w, threads)));
+        TRY(progress_report(&w->job->progress, "exporting", w->rows_done, w->rows));
     }
     return NULL;
 }
@@ -127,6 +130,7 @@ static struct weft_error *close_archive(struct otf2_writer *w) {
     // Readers complain unless each location has a file of local definitions, even an empty one.
     otf2_check(w, w->otf2.open_def_files(w->archive));
     for (uint64_t id = 0; id < w->location_count && w->failure == OTF2_SUCCESS; id++) {
+        TRY(progress_report(&w->job->progress, "closing the archive", id, w->location_count));
         OTF2_DefWriter *local = w->otf2.get_def_writer(w->archive, id);
         if (otf2_allocated(w, local))
             otf2_check(w, w->otf2.close_def_writer(w->archive, local));
@@ -144,9 +148,9 @@ static void writer_free(struct otf2_writer *w) {
     by_thread_free(&w->executions);
     by_thread_free(&w->samples);
     by_thread_free(&w->tallies);
-    struct map *maps[] = {
-        &w->string_ids,  &w->group_ids,  &w->region_ids, &w->line_ids,     &w->generator_ids,
-        &w->context_ids, &w->member_ids, &w->class_ids,  &w->instance_ids, NULL};
+    error_destroy(w->cancellation);
+    struct map *maps[] = {&w->group_ids,  &w->region_ids, &w->line_ids,     &w->generator_ids,
+                          &w->member_ids, &w->class_ids,  &w->instance_ids, NULL};
     for (struct map **map = maps; *map; map++)
         map_free(*map);
     for (size_t i = 0; i < w->groups.count; i++)
@@ -157,7 +161,7 @@ static void writer_free(struct otf2_writer *w) {
     strbuf_free(&w->scratch);
     vec_free(&w->groups);
     vec_free(&w->thread_locations);
-    vec_free(&w->stack_contexts);
+    free(w->stack_contexts);
     vec_free(&w->path);
     vec_free(&w->modules);
     vec_free(&w->metrics);
@@ -170,11 +174,13 @@ static struct weft_error *write_archive(struct export_job *job) {
     TRY(select_rows(&w));
     struct error_context context = {.file = job->trace->path,
                                     .remedy = "'weft threads' shows what the trace holds"};
-    if (!rows_before(&w, job->trace->threads.count))
+    size_t threads = job->trace->threads.count;
+    if (!rows_before(&w, threads))
         return error_create(WEFT_ERROR_NO_DATA, &context,
                             "no execution, sample or count is selected");
     if (*w.topdown.candidates)
         TRY(warnings_add(&job->warnings, topdown_no_model(job->trace, &w.topdown, NULL)));
+    w.rows = w.executions.starts[threads] + w.samples.starts[threads];
     TRY(open_archive(&w));
     otf2_define_machine(&w);
     TRY(write_threads(&w));

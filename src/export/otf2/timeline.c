@@ -34,7 +34,9 @@ static void write_sample(struct timeline *t, uint32_t sample) {
     struct otf2_writer *w = t->w;
     const struct samples *all = &w->trace->samples;
     uint64_t time = 0;
-    if (!is_shown(w, sample) || !stamp(t, series_get(&all->time, sample), &time))
+    w->rows_done++;
+    if (!otf2_goes_on(w) || !is_shown(w, sample) ||
+        !stamp(t, series_get(&all->time, sample), &time))
         return;
     struct stack_context leaf =
         otf2_stack_context(w, series_id(&all->stack, sample), t->scope->context);
@@ -102,7 +104,8 @@ void otf2_write_timeline(struct otf2_writer *w, struct thread_scope *scope) {
     scope->context = otf2_task_context(w, name, group->context);
 
     struct timeline t = {w, scope, .samples = ids_of(&w->samples, scope->thread)};
-    for (struct thread_rows runs = ids_of(&w->executions, scope->thread); runs.at < runs.end;)
+    struct thread_rows runs = ids_of(&w->executions, scope->thread);
+    for (; runs.at < runs.end && otf2_goes_on(w); w->rows_done++)
         write_execution(&t, *runs.at++);
     while (t.samples.at < t.samples.end)
         write_sample(&t, *t.samples.at++);

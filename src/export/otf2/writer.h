@@ -65,11 +65,12 @@ struct otf2_writer {
     OTF2_Archive *archive;
     OTF2_GlobalDefWriter *global;
     OTF2_ErrorCode failure;
-    uint64_t start, end; ///< Of the archive, on the trace's clock.
+    struct weft_error *cancellation;
+    uint64_t rows_done, rows; ///< Executions and samples.
+    uint64_t start, end;      ///< Of the archive, on the trace's clock.
     struct by_thread executions, samples, tallies;
 
     struct strpool strings;
-    struct map string_ids;
     struct strbuf scratch;
     uint32_t node_count;
     uint64_t location_count;
@@ -79,8 +80,8 @@ struct otf2_writer {
 
     uint32_t region_count, context_count;
     struct map region_ids, line_ids, generator_ids;
-    struct map context_ids; ///< (stack, thread's context) to a position in `stack_contexts`.
-    VEC(struct stack_context) stack_contexts;
+    /// By stack. Contexts only count up, so those below the thread's own are an earlier thread's.
+    struct stack_context *stack_contexts;
     VEC(uint32_t) path;                 ///< Scratch: stacks, and then places.
     VEC(struct module_regions) modules; ///< By module.
     uint32_t profile_event;             ///< Of the events that a group reads, the one to show.
@@ -100,6 +101,14 @@ static inline void otf2_check(struct otf2_writer *w, OTF2_ErrorCode code) {
 static inline bool otf2_allocated(struct otf2_writer *w, bool allocated) {
     otf2_check(w, allocated ? OTF2_SUCCESS : OTF2_ERROR_MEM_ALLOC_FAILED);
     return allocated;
+}
+
+/// Reports progress now and then. False if the export has failed, or is cancelled.
+static inline bool otf2_goes_on(struct otf2_writer *w) {
+    if (w->failure == OTF2_SUCCESS &&
+        (w->cancellation = export_progress(w->job, "exporting", w->rows_done, w->rows)))
+        w->failure = OTF2_ERROR_INTERRUPTED_BY_CALLBACK;
+    return w->failure == OTF2_SUCCESS;
 }
 
 /// Numbers a key like map_intern(). Returns whether it is new, and so has to be defined.

@@ -1,5 +1,6 @@
 #include "export/parquet/chunk.h"
 
+#include "export/varint.h"
 #include "table/utf8.h"
 
 #include <endian.h>
@@ -42,6 +43,13 @@ struct weft_error *parquet_output_write(struct parquet_output *output, const str
 static void add_word(struct strbuf *out, uint64_t word, size_t size) {
     word = htole64(word);
     strbuf_add_bytes(out, &word, size);
+}
+
+static void add_plain(struct strbuf *out, const uint64_t *values, size_t count) {
+    if (!HOST_IS_BIG_ENDIAN)
+        strbuf_add_bytes(out, values, count * sizeof *values);
+    for (size_t i = 0; HOST_IS_BIG_ENDIAN && i < count; i++)
+        add_word(out, values[i], sizeof *values);
 }
 
 /// Leaves room for the length of what follows, and returns its place for end_length().
@@ -106,28 +114,17 @@ static void add_levels(struct strbuf *out, const uint32_t *levels, size_t count)
 
 // Gathering --------------------------------------------------------------------------------------
 
-static bool add_text(struct chunk *chunk, const char *text, uint64_t *number, size_t *bytes) {
+bool chunk_find_text(struct chunk *chunk, const char *text, size_t *bytes) {
     size_t known = chunk->numbers.count;
-    *number = map_intern(&chunk->numbers, (uintptr_t)text, 0);
-    if (*number == known) {
+    chunk->last_text = text;
+    chunk->last_number = map_intern(&chunk->numbers, (uintptr_t)text, 0);
+    if (chunk->last_number == known) {
         size_t start = start_length(&chunk->dictionary);
         utf8_add_valid(&chunk->dictionary, text);
         end_length(&chunk->dictionary, start);
         *bytes += chunk->dictionary.length - start;
     }
-    return *number != NO_ID && !chunk->dictionary.failed;
-}
-
-bool chunk_add(struct chunk *chunk, struct weft_cell cell, bool is_repeated, size_t *bytes) {
-    *bytes += sizeof *chunk->defined.items + sizeof *chunk->values.items;
-    if (!vec_push(&chunk->defined, cell.type != WEFT_NULL) ||
-        (chunk->in_map && !vec_push(&chunk->repeated, is_repeated)))
-        return false;
-    if (cell.type == WEFT_NULL)
-        return true;
-    uint64_t bits = cell.type == WEFT_BOOL ? cell.boolean : cell.natural;
-    return (cell.type != WEFT_TEXT || add_text(chunk, cell.text, &bits, bytes)) &&
-           vec_push(&chunk->values, bits);
+    return chunk->last_number != NO_ID && !chunk->dictionary.failed;
 }
 
 // Statistics -------------------------------------------------------------------------------------
@@ -270,8 +267,7 @@ static struct weft_error *write_pages(struct chunk *chunk, struct parquet_output
     } else if (is_numbered) {
         add_packed(page, numbers, count, 1);
     } else {
-        for (size_t i = 0; i < count; i++)
-            add_word(page, chunk->values.items[i], sizeof *chunk->values.items);
+        add_plain(page, chunk->values.items, count);
     }
     return write_page(output, page, DATA_PAGE, chunk->defined.count, pages);
 }
@@ -310,6 +306,7 @@ struct weft_error *chunk_write(struct chunk *chunk, struct parquet_output *outpu
     describe(chunk, &pages, output->size, description);
     *raw_size += pages.raw_size;
     chunk->defined.count = chunk->repeated.count = chunk->values.count = 0;
+    chunk->last_text = NULL;
     map_free(&chunk->numbers);
     strbuf_truncate(&chunk->dictionary, 0);
     return NULL;

@@ -32,12 +32,28 @@ struct chunk {
 
     struct map numbers;       ///< In the dictionary, by a text's address or a value's bits.
     struct strbuf dictionary; ///< As in the file.
+    const char *last_text;    ///< Most texts repeat the one before them.
+    uint32_t last_number;
 };
+
+/// Makes a text the last one, and puts it in the dictionary if it is new.
+MUST_CHECK bool chunk_find_text(struct chunk *chunk, const char *text, size_t *bytes);
 
 /// Adds a cell of the chunk's type, or null. `bytes` grows by the memory that it takes.
 /// False if memory ran out.
-MUST_CHECK bool chunk_add(struct chunk *chunk, struct weft_cell cell, bool is_repeated,
-                          size_t *bytes);
+MUST_CHECK ALWAYS_INLINE bool chunk_add(struct chunk *chunk, struct weft_cell cell,
+                                        bool is_repeated, size_t *bytes) {
+    *bytes += sizeof *chunk->defined.items + sizeof *chunk->values.items;
+    if (!vec_push(&chunk->defined, cell.type != WEFT_NULL) ||
+        (chunk->in_map && !vec_push(&chunk->repeated, is_repeated)))
+        return false;
+    if (cell.type == WEFT_NULL)
+        return true;
+    if (cell.type != WEFT_TEXT)
+        return vec_push(&chunk->values, cell.type == WEFT_BOOL ? cell.boolean : cell.natural);
+    return (cell.text == chunk->last_text || chunk_find_text(chunk, cell.text, bytes)) &&
+           vec_push(&chunk->values, chunk->last_number);
+}
 
 /// Writes its pages, appends its ColumnChunk to `description`, and empties it. `raw_size` grows by
 /// its size before compression.

@@ -89,7 +89,8 @@ static struct weft_error *write_table(struct export_job *job, const char *name, 
     TRY(outfile_open(&file, path));
     file.path = job->path;
     TRY(parquet_write(&(struct parquet_file){table, fields.list.items, fields.list.count, file.file,
-                                             job->path, job->progress}));
+                                             job->path, job->progress,
+                                             catalog_stage("exporting", name).text}));
     return outfile_commit(&file);
 }
 

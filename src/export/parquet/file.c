@@ -21,6 +21,8 @@ enum {
     LOGICAL_STRING = 1,
     LOGICAL_MAP = 2,
     LOGICAL_INTEGER = 10,
+
+    ROWS_PER_REPORT = 1 << 14,
 };
 
 struct writer {
@@ -200,8 +202,8 @@ struct weft_error *parquet_write(const struct parquet_file *file) {
 
     const struct weft_table *table = file->table;
     for (size_t i = 0; i < table->row_count; i++) {
-        if (!writer.rows)
-            TRY(progress_report(&file->progress, "exporting", i, table->row_count));
+        if (writer.rows % ROWS_PER_REPORT == 0)
+            TRY(progress_report(&file->progress, file->stage, i, table->row_count));
         TRY(add_row(&writer, table_row_id(table, i)));
         if (writer.rows == PARQUET_GROUP_ROWS || writer.bytes >= PARQUET_GROUP_BYTES ||
             i + 1 == table->row_count)

@@ -28,6 +28,7 @@ struct parquet_file {
     FILE *file;
     const char *path; ///< For errors.
     struct progress progress;
+    const char *stage;
 };
 
 MUST_CHECK struct weft_error *parquet_write(const struct parquet_file *file);

@@ -1,14 +1,10 @@
 #include "export/parquet/thrift.h"
 
+#include "export/varint.h"
+
 enum {
     LONG_LIST = 15,
 };
-
-void varint_add(struct strbuf *out, uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-        strbuf_add_char(out, (char)(value | 0x80));
-    strbuf_add_char(out, (char)value);
-}
 
 static void start_field(struct thrift *t, unsigned field, enum thrift_type type) {
     if (field == THRIFT_ELEMENT)

@@ -28,9 +28,6 @@ struct thrift {
     size_t depth;
 };
 
-/// Seven bits at a time, the lowest first.
-void varint_add(struct strbuf *out, uint64_t value);
-
 void thrift_bool(struct thrift *t, unsigned field, bool value);
 void thrift_i8(struct thrift *t, unsigned field, uint8_t value);
 void thrift_i32(struct thrift *t, unsigned field, size_t value);

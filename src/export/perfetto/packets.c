@@ -6,7 +6,6 @@ void perfetto_start_sequence(struct perfetto *p) {
     p->sequence++;
     p->sequence_is_new = true;
     map_free(&p->sent);
-    p->sent = (struct map){0};
 }
 
 struct perfetto_packet perfetto_open(struct perfetto *p, uint64_t time, unsigned field) {

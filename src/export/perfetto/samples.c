@@ -11,6 +11,9 @@ struct sampler {
     struct steps steps;
     struct map cpus;      ///< Numbers them.
     VEC(uint64_t) totals; ///< By that number.
+    uint32_t *first;      ///< By event: its first selected sample, or NO_ID.
+    uint32_t *next;       ///< By sample: the next of the same event.
+    size_t count;         ///< Of the selected samples.
 };
 
 static void sampler_free(struct sampler *s) {
@@ -18,6 +21,8 @@ static void sampler_free(struct sampler *s) {
     steps_free(&s->steps);
     map_free(&s->cpus);
     vec_free(&s->totals);
+    free(s->first);
+    free(s->next);
 }
 
 /// What an id of the model is interned as. NO_ID has an entry too, and none may be 0.
@@ -129,19 +134,34 @@ static void start_event(struct perfetto *p, const struct event *event) {
     perfetto_close(p, marks);
 }
 
+/// A trace may have hundreds of events, too many to read all samples for each.
+static struct weft_error *link_samples(struct sampler *s) {
+    uint32_t count = (uint32_t)s->p->trace->samples.count;
+    TRY_ALLOC(s->first = array_new(s->walk.events.count, sizeof *s->first));
+    TRY_ALLOC(s->next = array_new(count, sizeof *s->next));
+    memset(s->first, 0xff, s->walk.events.count * sizeof *s->first);
+    for (uint32_t id = count; id-- > 0;) {
+        TRY(progress_step(&s->p->job->progress, "sorting by event", count - id, count));
+        if (!selection_has_sample(s->walk.selection, id))
+            continue;
+        uint32_t *first = &s->first[sample_walk_read(&s->walk, id).event];
+        s->next[id] = *first;
+        *first = id;
+        s->count++;
+    }
+    return NULL;
+}
+
 struct weft_error *perfetto_write_samples(struct perfetto *p) {
     AUTO(sampler_free) struct sampler s = {.p = p};
     TRY(sample_walk_init(&s.walk, p->job, WALK_ALL_EVENTS));
-    size_t count = p->trace->samples.count;
+    TRY(link_samples(&s));
+    size_t done = 0;
     for (size_t event = 0; event < s.walk.events.count; event++) {
         start_event(p, s.walk.events.items[event].event);
-        for (uint32_t id = 0; id < count; id++) {
-            TRY(outstream_step(&p->stream, event * count + id, s.walk.events.count * count));
-            if (!selection_has_sample(s.walk.selection, id))
-                continue;
-            struct walked_sample sample = sample_walk_read(&s.walk, id);
-            if (sample.event == event)
-                TRY(write_sample(&s, id, sample));
+        for (uint32_t id = s.first[event]; id != NO_ID; id = s.next[id]) {
+            TRY(write_sample(&s, id, sample_walk_read(&s.walk, id)));
+            TRY(outstream_step(&p->stream, done++, s.count));
         }
     }
     return NULL;

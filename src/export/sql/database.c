@@ -16,6 +16,7 @@ enum {
     MOST_COLUMNS = 2000, ///< That SQLite reads, as it is usually built.
     STEPS_BETWEEN_REPORTS = 100000,
     BLOCK_SIZE = 1 << 20,
+    VALUES_PER_INSERT = 256, ///< Starting a statement costs SQLite more than a row does.
 };
 
 struct database {
@@ -24,7 +25,8 @@ struct database {
     int fd;
     char *folder; ///< That holds the file.
     struct strbuf text;
-    uint64_t done, total; ///< Rows of the table that is being written.
+    struct table_stage stage;
+    uint64_t done, total; ///< Of that stage.
     uint64_t rounded;     ///< Integers that are too large for SQLite.
     struct weft_error *cancellation;
 };
@@ -64,8 +66,8 @@ static PRINTF_LIKE(2, 3) struct weft_error *execute(struct database *database, c
 static int report_progress(void *context) {
     struct database *database = context;
     if (!database->cancellation)
-        database->cancellation =
-            progress_report(&database->job->progress, "exporting", database->done, database->total);
+        database->cancellation = progress_report(&database->job->progress, database->stage.text,
+                                                 database->done, database->total);
     return database->cancellation != NULL;
 }
 
@@ -99,8 +101,15 @@ static struct weft_error *open_database(struct database *database) {
     unlink(path.data);
     TRY(check(database, status));
     sqlite->progress_handler(database->db, STEPS_BETWEEN_REPORTS, report_progress, database);
+    // An index is sorted in runs of the cache's size, during which SQLite reports nothing.
     return execute(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
-                             "PRAGMA cache_size = -65536; BEGIN");
+                             "PRAGMA cache_size = -4096; BEGIN");
+}
+
+static bool is_ascii(const char *text) {
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
 }
 
 static int bind_cell(struct database *database, sqlite3_stmt *insert, int place,
@@ -108,6 +117,8 @@ static int bind_cell(struct database *database, sqlite3_stmt *insert, int place,
     struct strbuf *text = &database->text;
     if (cell.type == WEFT_NULL)
         return sqlite->bind_null(insert, place);
+    if (cell.type == WEFT_TEXT && is_ascii(cell.text))
+        return sqlite->bind_text(insert, place, cell.text, -1, SQLITE_STATIC);
     if (cell.type == WEFT_TEXT || cell.type == WEFT_ADDRESS) {
         strbuf_truncate(text, 0);
         if (cell.type == WEFT_TEXT)
@@ -125,25 +136,49 @@ static int bind_cell(struct database *database, sqlite3_stmt *insert, int place,
     return sqlite->bind_int64(insert, place, cell.type == WEFT_BOOL ? cell.boolean : cell.integer);
 }
 
-static struct weft_error *insert_rows(struct database *database, const char *name,
-                                      const struct weft_table *table) {
+static struct weft_error *prepare_insert(struct database *database, const char *name, size_t width,
+                                         size_t rows, sqlite3_stmt **ret) {
     AUTO(strbuf_free) struct strbuf sql = {0};
     strbuf_printf(&sql, "INSERT INTO \"%s\" VALUES (?", name);
-    for (size_t i = 1; i < table->shown.count; i++)
-        strbuf_add(&sql, ", ?");
+    for (size_t i = 1; i < rows * width; i++)
+        strbuf_add(&sql, i % width ? ", ?" : "), (?");
     strbuf_add(&sql, ")");
     TRY_ALLOC(!sql.failed);
+    return check(database, sqlite->prepare_v2(database->db, sql.data, -1, ret, NULL));
+}
+
+/// Inserts the table's next rows, `batch` at a time, while it has so many left.
+static struct weft_error *insert_batches(struct database *database, const char *name,
+                                         const struct weft_table *table, size_t batch) {
     AUTO(sqlite_statement_cleanup) sqlite3_stmt *insert = NULL;
-    TRY(check(database, sqlite->prepare_v2(database->db, sql.data, -1, &insert, NULL)));
-    database->total = table->row_count;
-    for (database->done = 0; database->done < table->row_count; database->done++) {
-        uint32_t row = table_row_id(table, (size_t)database->done);
-        for (size_t i = 0; i < table->shown.count; i++)
-            TRY(check(database, bind_cell(database, insert, (int)i + 1,
-                                          table_cell(table, row, table->shown.items[i]))));
+    TRY(prepare_insert(database, name, table->shown.count, batch, &insert));
+    for (; table->row_count - database->done >= batch; database->done += batch) {
+        int place = 1;
+        for (size_t k = 0; k < batch; k++) {
+            uint32_t row = table_row_id(table, (size_t)database->done + k);
+            for (size_t i = 0; i < table->shown.count; i++)
+                TRY(check(database, bind_cell(database, insert, place++,
+                                              table_cell(table, row, table->shown.items[i]))));
+        }
         TRY(check(database, sqlite->step(insert)));
         sqlite->reset(insert);
     }
+    return NULL;
+}
+
+static void start_stage(struct database *database, struct table_stage stage, uint64_t total) {
+    database->stage = stage;
+    database->done = 0;
+    database->total = total;
+}
+
+static struct weft_error *insert_rows(struct database *database, const char *name,
+                                      const struct weft_table *table) {
+    start_stage(database, catalog_stage("exporting", name), table->row_count);
+    size_t batch = VALUES_PER_INSERT / table->shown.count;
+    if (batch > 1 && batch <= table->row_count)
+        TRY(insert_batches(database, name, table, batch));
+    TRY(insert_batches(database, name, table, 1));
     TRY_ALLOC(!table->out_of_memory);
     return NULL;
 }
@@ -171,7 +206,8 @@ static struct weft_error *create_indexes(struct database *database, const char *
         {"execution"}, {"stack_id", "depth"},
         {"frame_id"},
     };
-    for (size_t i = 0; i < COUNT_OF(indexes); i++) {
+    start_stage(database, catalog_stage("indexing", name), COUNT_OF(indexes));
+    for (size_t i = 0; i < COUNT_OF(indexes); i++, database->done++) {
         const char *const *keys = indexes[i];
         if (table_find_column(table, keys[0]) == WEFT_NO_COLUMN)
             continue;
@@ -199,18 +235,17 @@ static struct weft_error *write_table(struct database *database, const char *nam
 }
 
 static struct weft_error *pass_on(const struct database *database) {
-    const struct export_job *job = database->job;
     AUTO_FREE char *block = malloc(BLOCK_SIZE);
     TRY_ALLOC(block);
+    uint64_t total = (uint64_t)lseek(database->fd, 0, SEEK_END);
     for (uint64_t at = 0;; at += BLOCK_SIZE) {
         int64_t size = file_read_at(database->fd, at, block, BLOCK_SIZE);
         if (size <= 0)
             return size ? error_system(errno, database->folder, "read a temporary file") : NULL;
         // Where the file system can free what has been read, the database is never there twice.
         fallocate(database->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)at, BLOCK_SIZE);
-        if (fwrite(block, 1, (size_t)size, job->file) < (size_t)size)
-            return export_write_error(job, errno);
-        TRY(progress_report(&job->progress, "exporting", 1, 1));
+        TRY(export_write(database->job, block, (size_t)size));
+        TRY(progress_report(&database->job->progress, "exporting", at, total));
     }
 }
 
@@ -220,6 +255,7 @@ static struct weft_error *write_sqlite(struct export_job *job) {
     const char *name = NULL;
     for (size_t index = 0; (name = catalog_next(&index));)
         TRY(write_table(&database, name));
+    start_stage(&database, catalog_stage("analysing", "the indexes"), 1);
     TRY(execute(&database, "ANALYZE; COMMIT"));
     TRY(pass_on(&database));
     if (!database.rounded)

@@ -1,0 +1,1 @@
+library_sources += files('call_tree.c', 'firefox.c', 'meta.c', 'thread.c')
