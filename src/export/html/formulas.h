@@ -1,5 +1,4 @@
 /// The top-down formulas as expressions, which the page can evaluate for any selection.
-/// A test holds them equal to topdown_compute() for every model.
 #pragma once
 
 #include "pmu/topdown.h"
