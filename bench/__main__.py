@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.process import Failed, Unavailable
 from bench.harness import Harness
+from bench.process import Failed, Unavailable
 from bench.suites import (
     ctf,
     dwarf,

@@ -17,6 +17,11 @@ OWN_FUNCTION = re.compile(r"function_\d+|main")
 EVENT_HEADING = re.compile(r"# Samples: .* of event '([\w-]+).*\n")
 
 
+def own(profile: Profile) -> Profile:
+    """The part that is in the workload's own functions."""
+    return Profile({key: n for key, n in profile.items() if OWN_FUNCTION.fullmatch(key[1])})
+
+
 def from_weft(output: Path, measure: str) -> Profile:
     """The columns EVENT_`measure` of `weft report --format csv`."""
     profile = Profile()

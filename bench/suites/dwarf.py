@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from bench import profiles, recordings
+from bench.harness import Harness
 from bench.process import Failed, rows
 from bench.profiles import Profile
-from bench.harness import Harness
 
 EVENT = "cpu_clock"
 INLINED_FUNCTIONS = {"descend", "work", "divide"}
@@ -44,5 +44,5 @@ def _read_stacks(output: Path) -> list[list[str]]:
 
 
 def _weigh(samples: Counter[str]) -> Profile:
-    own = filter(profiles.OWN_FUNCTION.fullmatch, samples)
-    return Profile({(EVENT, name): samples[name] * recordings.DWARF_PERIOD_NS for name in own})
+    weights = {(EVENT, name): n * recordings.DWARF_PERIOD_NS for name, n in samples.items()}
+    return profiles.own(Profile(weights))

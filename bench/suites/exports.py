@@ -28,11 +28,6 @@ def folded(harness: Harness) -> None:
     harness.judge_speed(ours, perf, 30)
 
 
-def _own(weights: profiles.Profile) -> profiles.Profile:
-    own = profiles.OWN_FUNCTION.fullmatch
-    return profiles.Profile({key: weight for key, weight in weights.items() if own(key[1])})
-
-
 def _read(output: Path) -> tuple[profiles.Profile, profiles.Profile]:
     """The self and the total of each function."""
     selves, totals = profiles.Profile(), profiles.Profile()
@@ -42,7 +37,7 @@ def _read(output: Path) -> tuple[profiles.Profile, profiles.Profile]:
         selves[EVENT, functions[-1]] += int(weight)
         for function in set(functions):
             totals[EVENT, function] += int(weight)
-    return _own(selves), _own(totals)
+    return profiles.own(selves), profiles.own(totals)
 
 
 def _read_perf(output: Path) -> profiles.Profile:
@@ -56,4 +51,4 @@ def _read_perf(output: Path) -> profiles.Profile:
         elif weight:
             selves[EVENT, line.split()[1].partition("+")[0]] += weight
             weight = 0
-    return _own(selves)
+    return profiles.own(selves)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bench import profiles, recordings, samply
+from bench.harness import Harness, Measured
 from bench.process import Unavailable, note
-from bench.harness import Measured, Harness
 
 # perf prints percentages to two places.
 PERCENT_ROUNDING = 0.00501

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench import recordings
-from bench.process import lines, rows
 from bench.harness import Harness
+from bench.process import lines, rows
 
 BYTES_PER_EXECUTION = 48
 

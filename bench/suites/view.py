@@ -5,12 +5,12 @@ import os
 import shutil
 from pathlib import Path
 
-from bench import busy_trace
+from bench import recordings
 from bench.harness import Harness, megabytes
-from bench.process import Unavailable, note, rows
+from bench.process import Unavailable, note, rows, run
 
 ROOT = Path(__file__).resolve().parents[2]
-EXECUTIONS = 1_000_000
+CPUS, THREADS, EXECUTIONS, COUNTERS = 8, 200, 1_000_000, 2
 FRAME_MS = 33
 
 
@@ -19,12 +19,11 @@ def page(harness: Harness) -> None:
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
     if not (chromium and shutil.which("node") and (ROOT / "node_modules").is_dir()):
         raise Unavailable("Chromium, Node.js or playwright-core is not installed")
-    recording = harness.data / "busy.data"
-    if not recording.exists():
-        note(f"writing {recording}")
-        busy_trace.write(harness.scratch / recording.name, EXECUTIONS)
-        (harness.scratch / recording.name).rename(recording)
-    harness.describe(recording, f"{EXECUTIONS:,} executions with counters, and as many stacks")
+    recording = harness.scratch / "made-up.data"
+    note("writing the trace")
+    writer, program = recordings.busy_machine(harness.scratch)
+    run([writer, recording, program, *map(str, [CPUS, THREADS, EXECUTIONS, EXECUTIONS, COUNTERS])])
+    harness.describe(recording, f"{EXECUTIONS:,} executions with counters, and as many samples")
 
     html = harness.scratch / "page.html"
     harness.measure("weft view", [harness.weft, "view", recording, "--no-open", "-o", html])

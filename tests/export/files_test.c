@@ -161,28 +161,36 @@ TEST(a_request_to_stop_ends_it_even_if_its_reader_is_stuck) {
 
 struct watcher {
     unsigned reports, cancel_at;
+    unsigned midway; ///< Reports from inside a stage.
 };
 
 static bool watch(void *context, const char *stage, uint64_t done, uint64_t total) {
     struct watcher *watcher = context;
     assert_non_null(stage);
-    assert_true(done <= total);
+    assert_true(done <= total || !total);
+    watcher->midway += done > 0 && done < total;
     return ++watcher->reports != watcher->cancel_at;
 }
 
-TEST(progress_is_reported_and_cancelling_leaves_the_old_file) {
+static void check_progress(const char *format, const char *last_stage) {
     const struct weft_trace *trace = open_trace(large_trace());
+    struct watcher whole = {0};
+    assert_ok(weft_export(trace, format, scratch_path("whole"),
+                          EXPORT_OPTIONS(.progress = watch, .context = &whole)));
+    assert_true(whole.midway >= 4);
+    struct watcher late = {.cancel_at = whole.reports};
+    AUTO(error_cleanup)
+    struct weft_error *err = weft_export(trace, format, scratch_path("kept/out"),
+                                         EXPORT_OPTIONS(.progress = watch, .context = &late));
+    assert_problem(err, WEFT_ERROR_CANCELLED, last_stage);
+}
+
+TEST(progress_is_reported_and_cancelling_leaves_the_old_file) {
     start_with_old_file();
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        struct watcher whole = {0};
-        write_export_with(trace, formats[i], EXPORT_OPTIONS(.progress = watch, .context = &whole));
-        assert_true(whole.reports >= 4);
-        struct watcher late = {.cancel_at = whole.reports};
-        AUTO(error_cleanup)
-        struct weft_error *err = weft_export(trace, formats[i], scratch_path("kept/out"),
-                                             EXPORT_OPTIONS(.progress = watch, .context = &late));
-        assert_problem(err, WEFT_ERROR_CANCELLED, "exporting");
-    }
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        check_progress(formats[i], "exporting");
+    check_progress("sqlite", "exporting");
+    check_progress("html", "writing the page");
     assert_old_file_is_alone();
 }
 

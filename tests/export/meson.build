@@ -1,6 +1,14 @@
-unit_tests += ['export/otf2']
-unit_tests += ['export/html']
-unit_tests += ['export/files', 'export/names', 'export/profiles', 'export/timelines', 'export/totals']
-unit_tests += ['export/query']
-unit_tests += ['export/parquet', 'export/sqlite']
-unit_tests += ['export/bundle']
+unit_tests += [
+  'export/bundle',
+  'export/files',
+  'export/html',
+  'export/names',
+  'export/otf2',
+  'export/parquet',
+  'export/profiles',
+  'export/query',
+  'export/query_cost',
+  'export/sqlite',
+  'export/timelines',
+  'export/totals',
+]

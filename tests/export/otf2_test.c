@@ -129,9 +129,17 @@ TEST(an_existing_folder_is_left_alone_unless_it_is_empty) {
     assert_int_equal(export_to("true", "-").status, 2);
 }
 
-static bool cancel(void *context, const char *stage, uint64_t done, uint64_t total) {
-    (void)context, (void)stage, (void)done, (void)total;
-    return false;
+static bool cancel_midway(void *context, const char *stage, uint64_t done, uint64_t total) {
+    (void)context, (void)stage;
+    return done == 0 || done == total;
+}
+
+static const char *one_busy_thread(void) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    for (uint64_t time = 1; time <= 10000; time++)
+        pw_sample(w, .time = time, .tid = 7, .ip = 0x1000);
+    return pw_save(w);
 }
 
 TEST(a_failed_or_cancelled_export_leaves_nothing) {
@@ -140,8 +148,8 @@ TEST(a_failed_or_cancelled_export_leaves_nothing) {
     assert_contains(result.err, "cannot write the archive");
     AUTO(error_cleanup)
     struct weft_error *err =
-        weft_export(open_trace(topdown_example(true)), "otf2", scratch_path("limited/out"),
-                    EXPORT_OPTIONS(.progress = cancel));
+        weft_export(open_trace(one_busy_thread()), "otf2", scratch_path("limited/out"),
+                    EXPORT_OPTIONS(.progress = cancel_midway));
     assert_problem(err, WEFT_ERROR_CANCELLED, "exporting");
     assert_string_equal(scratch_shell("ls -A limited").out, "");
 }

@@ -73,6 +73,17 @@ TEST(odd_names_stay_text_and_large_numbers_keep_their_order) {
                         "007,0x0000000000000900,0 | =\"');\n\ufffd,0xffffffff81000010,1");
 }
 
+TEST(a_long_table_has_all_its_rows_in_order) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    for (uint64_t i = 1; i <= 1009; i++) // A prime, so that the last batch is not full.
+        pw_sample(w, .time = i, .tid = 1, .ip = i, .period = i);
+    assert_int_equal(export(pw_save(w), "-o run.db").status, 0);
+    assert_string_equal(ask("SELECT count(*), sum(weight = rowid), "
+                            "sum(address = printf('0x%016x', rowid)) FROM samples"),
+                        "1009,1009,1009");
+}
+
 TEST(a_full_disk_is_reported_and_the_old_file_stays) {
     struct shell_result result =
         scratch_shell("mkdir small && echo old >small/run.db && ulimit -f 8 && " WEFT
@@ -100,6 +111,7 @@ int main(void) {
         cmocka_unit_test(the_database_has_all_tables_and_indexes_for_their_joins),
         cmocka_unit_test(the_selection_applies_and_a_pipe_gets_the_same_database),
         cmocka_unit_test(odd_names_stay_text_and_large_numbers_keep_their_order),
+        cmocka_unit_test(a_long_table_has_all_its_rows_in_order),
         cmocka_unit_test(a_full_disk_is_reported_and_the_old_file_stays),
         cmocka_unit_test(a_closed_pipe_ends_the_export_quietly),
     };
