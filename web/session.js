@@ -1,8 +1,10 @@
 // Joins the trace and the state, and keeps what has been computed for the current selection.
+
 import { findMetrics } from "./analysis/metrics.js";
 import { buildProfile, profileEvents } from "./analysis/profile.js";
 import { Selection } from "./analysis/selection.js";
 import { threadTotals } from "./analysis/threads.js";
+import { cached } from "./data/memo.js";
 import { SELECTION, Store } from "./state.js";
 
 /** @import { Metric } from "./analysis/metrics.js" */
@@ -11,23 +13,6 @@ import { SELECTION, Store } from "./state.js";
 
 const LEAST_ZOOM_NS = 20;
 const LEAST_ZOOM_BINS = 8;
-
-/**
- * A function that computes again only when its key has changed.
- * @template T
- * @param {() => unknown} key
- * @param {() => T} compute
- * @returns {() => T}
- */
-export function cached(key, compute) {
-  /** @type {{key: string, value: T} | undefined} */
-  let last;
-  return () => {
-    const now = JSON.stringify(key());
-    if (last?.key !== now) last = { key: now, value: compute() };
-    return last.value;
-  };
-}
 
 export class Session {
   /** @param {Trace} trace */
@@ -39,6 +24,8 @@ export class Session {
 
     const { store } = this;
     const chosen = () => SELECTION.map((key) => store.state[key]);
+    /** Changes whenever the selection does. */
+    this.selectionKey = chosen;
     /** For each row of executions, whether it is brushed; null if there is no brush. */
     this.brushed = cached(
       () => [store.state.brush, store.state.brush.length && store.state.plot],

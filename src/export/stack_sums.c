@@ -4,6 +4,10 @@
 #include "analysis/tables.h"
 #include "analysis/wait_sites.h"
 
+enum {
+    SAMPLES_AHEAD = 8,
+};
+
 struct adder {
     struct stack_sums *sums;
     struct export_job *job;
@@ -36,6 +40,17 @@ static inline struct weft_error *find_row(struct adder *adder, struct stack_sum 
     }
     *ret = stack_sums_values(sums, row);
     return NULL;
+}
+
+/// Fetches what find_row() will read for later samples. The row must wait for its number.
+static inline void look_ahead(const struct adder *adder, size_t id) {
+    const struct samples *all = &adder->job->trace->samples;
+    prefetch(&adder->first_rows[series_id(&all->stack, id + 2 * SAMPLES_AHEAD) + 1]);
+    uint32_t stack = series_id(&all->stack, id + SAMPLES_AHEAD);
+    if (adder->first_rows[stack + 1]) {
+        prefetch(&adder->sums->rows.items[adder->first_rows[stack + 1] - 1]);
+        map_prefetch(&adder->other_rows, stack, series_id(&all->thread, id + SAMPLES_AHEAD));
+    }
 }
 
 /// `counts` gets, for each event, the measure that counts its samples. Its weight is just before.
@@ -80,6 +95,7 @@ static struct weft_error *add_samples(struct adder *adder, enum walk_scope scope
         TRY(export_progress(job, "adding up samples", id, total));
         if (!selection_has_sample(&job->selection, id))
             continue;
+        look_ahead(adder, id);
         struct walked_sample sample = sample_walk_read(&walk, id);
         uint64_t *values = NULL;
         TRY(find_row(adder, (struct stack_sum){sample.stack, sample.thread}, &values));

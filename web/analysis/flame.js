@@ -107,6 +107,14 @@ export function invertedTree({ tree, leaves, amounts, width, sums }) {
 }
 
 /**
+ * @param {number} event
+ * @returns {(a: Box, b: Box) => number}
+ */
+export function heaviestFirst(event) {
+  return (a, b) => b.total[event] - a.total[event] || a.func - b.func;
+}
+
+/**
  * @typedef {object} Placed
  * @property {Box} box
  * @property {Placed | null} parent
@@ -137,7 +145,7 @@ export function layOut(root, { event, path, narrowest }) {
     for (const parent of levels[levels.length - 1]) {
       let { x } = parent;
       const wide = parent.box.children().filter((box) => box.total[event] / whole >= narrowest);
-      for (const box of wide.sort((a, b) => b.total[event] - a.total[event] || a.func - b.func)) {
+      for (const box of wide.sort(heaviestFirst(event))) {
         const width = box.total[event] / whole;
         level.push({ box, parent, x, width });
         x += width;

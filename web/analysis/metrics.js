@@ -1,5 +1,7 @@
 // What executions can be coloured by and plotted against, in this trace.
+
 import { unknowns } from "../data/formulas.js";
+import { once } from "../data/memo.js";
 import { executionShares } from "./topdown.js";
 
 /** @import { Formula } from "../data/formulas.js" */
@@ -26,25 +28,27 @@ import { executionShares } from "./topdown.js";
  */
 
 /**
- * @template T
- * @param {() => T} compute
- * @returns {() => T}
+ * @param {Trace["executions"]} all
+ * @param {number} row
  */
-export function once(compute) {
-  /** @type {{value: T} | undefined} */
-  let kept;
-  return () => {
-    kept ??= { value: compute() };
-    return kept.value;
-  };
+export function timeOnCpu(all, row) {
+  return all.merged[row] > 0 ? all.onCpu[row] : all.end[row] - all.start[row];
 }
 
 /**
  * @param {Trace["executions"]} all
  * @param {number} row
  */
-export function timeOnCpu(all, row) {
-  return all.merged[row] > 0 ? all.onCpu[row] : all.end[row] - all.start[row];
+export function blockedBefore(all, row) {
+  return all.unblocked[row] - all.left[row];
+}
+
+/**
+ * @param {Trace["executions"]} all
+ * @param {number} row
+ */
+export function readyBefore(all, row) {
+  return all.wasReady[row] > 0 ? all.start[row] - all.unblocked[row] : NaN;
 }
 
 /**
@@ -134,12 +138,8 @@ function topdownMetrics(trace) {
 function timeMetrics(all) {
   /** @type {[string, string, (row: number) => number][]} */
   const times = [
-    ["wait_ns", "time blocked before", (row) => all.unblocked[row] - all.left[row]],
-    [
-      "ready_ns",
-      "time ready before",
-      (row) => (all.wasReady[row] > 0 ? all.start[row] - all.unblocked[row] : NaN),
-    ],
+    ["wait_ns", "time blocked before", (row) => blockedBefore(all, row)],
+    ["ready_ns", "time ready before", (row) => readyBefore(all, row)],
     ["start_ns", "start time", (row) => all.start[row]],
   ];
   return times.map(([name, label, get]) => {

@@ -86,7 +86,6 @@ function readExecutions(sheet, counters) {
     offCpu: sheet.numbers("offCpu"),
     blocked: sheet.numbers("blocked"),
     ready: sheet.numbers("ready"),
-    waits: sheet.numbers("waits"),
     counts: counters.map((_, index) => sheet.numbers(index)),
     counted: counters.map((_, index) => sheet.has(index)),
   };
@@ -169,7 +168,12 @@ function readCode(sheet) {
     calls.parent[call[node]] = lines.parent[node] < 0 ? -1 : call[lines.parent[node]];
     calls.func[call[node]] = lines.func[node];
   }
-  return { lines, calls, places: { file: places.ids("file"), line: places.ids("line") } };
+  return {
+    lines,
+    calls,
+    hasStacks: calls.parent.some((parent) => parent >= 0),
+    places: { file: places.ids("file"), line: places.ids("line") },
+  };
 }
 
 /** @param {EventList} list */

@@ -1,5 +1,5 @@
 // Panels behind tabs. A panel is made when it is first shown, and computes only while it is.
-import { once } from "../analysis/metrics.js";
+import { once } from "../data/memo.js";
 import { chosen, tabs } from "../ui/controls.js";
 import { div, element, emptyPanel, show } from "../ui/dom.js";
 

@@ -2,7 +2,16 @@
 import { hottestFunction, lineRows, neighbourRows } from "../analysis/profile.js";
 import { functionName, moduleName, visible } from "../data/names.js";
 import { SELECTION } from "../state.js";
-import { div, element, emptyPanel, fill, NOTHING_SELECTED, show, span } from "../ui/dom.js";
+import {
+  div,
+  element,
+  emptyPanel,
+  fill,
+  lackText,
+  NOTHING_SELECTED,
+  show,
+  span,
+} from "../ui/dom.js";
 import { Table } from "../ui/table.js";
 import { amountColumn } from "./functions.js";
 
@@ -67,15 +76,8 @@ export function callsPanel(session) {
     show(body, rows.length ? table.root : emptyPanel(NOTHING_SELECTED));
     table.show({ columns, rows, classOf: (row) => row.relation });
     table.reveal(rows.findIndex((row) => row.relation === "function") + CALLEES_IN_VIEW);
-    const { cause, remedy } = trace.lacks.stacks;
-    const isFlat = !trace.calls.parent.some((parent) => parent >= 0);
-    fill(
-      note,
-      span(
-        "key",
-        isFlat ? `${cause}; ${remedy}` : `${session.events[event].name} through each call`,
-      ),
-    );
+    const meaning = `${session.events[event].name} through each call`;
+    fill(note, span("key", trace.hasStacks ? meaning : lackText(trace.lacks.stacks)));
   });
 }
 

@@ -1,12 +1,13 @@
 // The flame graph of one source, or of the waits. Its root is at the top.
-import { callTree, invertedTree, layOut } from "../analysis/flame.js";
+
+import { callTree, heaviestFirst, invertedTree, layOut } from "../analysis/flame.js";
 import { rankModules } from "../analysis/modules.js";
 import { amountThrough, WAITS } from "../analysis/profile.js";
+import { cached } from "../data/memo.js";
 import { briefName, functionName, moduleName, searchFunctions, visible } from "../data/names.js";
 import { categoryColour, inkOn, mix, rampColour, toCss, toPixel } from "../draw/colours.js";
 import { fitScale } from "../draw/scale.js";
 import { Surface } from "../draw/surface.js";
-import { cached } from "../session.js";
 import { SELECTION } from "../state.js";
 import { button, menu, searchBox } from "../ui/controls.js";
 import {
@@ -14,6 +15,7 @@ import {
   element,
   emptyPanel,
   fill,
+  lackHint,
   NOTHING_SELECTED,
   onKeys,
   show,
@@ -74,7 +76,7 @@ export class FlamePanel {
   /** @param {Session} session */
   constructor(session) {
     const { store, trace } = session;
-    const ofTree = () => [SELECTION.map((key) => store.state[key]), store.state.inverted];
+    const ofTree = () => [session.selectionKey(), store.state.inverted];
     const tree = cached(ofTree, () =>
       (store.state.inverted ? invertedTree : callTree)(session.profile()),
     );
@@ -155,7 +157,7 @@ export class FlamePanel {
       const { parent, box } = current();
       const { event } = this.session;
       const boxes = (parent?.box.children() ?? []).filter(({ total }) => total[event] > 0);
-      boxes.sort((a, b) => b.total[event] - a.total[event] || a.func - b.func);
+      boxes.sort(heaviestFirst(event));
       const next = boxes[boxes.indexOf(box) + by];
       zoomTo(next && { ...current(), box: next });
     };
@@ -259,9 +261,8 @@ export class FlamePanel {
     const tint = this.tint();
     const matched =
       state.search && amountThrough(profile, searchFunctions(trace, state.search), event);
-    const isFlat = !profile.tree.parent.some((parent) => parent >= 0);
     const lacksWaits = trace.hasLengths && !events.some(({ name }) => name === WAITS);
-    const lack = isFlat ? trace.lacks.stacks : lacksWaits && trace.lacks.waitStacks;
+    const lack = trace.hasStacks ? lacksWaits && trace.lacks.waitStacks : trace.lacks.stacks;
     return [
       matched !== "" &&
         span(
@@ -275,12 +276,7 @@ export class FlamePanel {
             span("key", "ratios of samples are estimates"),
           ]
         : this.#moduleKeys()),
-      lack &&
-        element(
-          "span",
-          { class: "hint", title: lack.remedy ?? "" },
-          [lack.cause, lack.remedy].filter(Boolean).join("; "),
-        ),
+      lack && lackHint(lack),
     ];
   }
 

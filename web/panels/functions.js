@@ -1,7 +1,8 @@
 // The table of functions, with every source side by side: `weft report`.
+
 import { functionRows, WAITS } from "../analysis/profile.js";
+import { cached } from "../data/memo.js";
 import { functionName, moduleName, searchFunctions } from "../data/names.js";
-import { cached } from "../session.js";
 import { SELECTION } from "../state.js";
 import { searchBox } from "../ui/controls.js";
 import { div, emptyPanel, NOTHING_SELECTED, show, span } from "../ui/dom.js";
@@ -35,7 +36,6 @@ export function amountColumn(session, event, kind) {
 /** @param {Session} session */
 function makeColumns(session) {
   const { trace, events } = session;
-  const hasStacks = trace.calls.parent.some((parent) => parent >= 0);
   /** @type {Column<Row>[]} */
   const columns = [
     { name: "function", unit: "name", get: (row) => functionName(trace, row.key) },
@@ -53,7 +53,7 @@ function makeColumns(session) {
   events.forEach(({ name }, event) => {
     // Every wait's self is the scheduler.
     if (name !== WAITS) columns.push(amountColumn(session, event, "self"));
-    if (name === WAITS || hasStacks) columns.push(amountColumn(session, event, "total"));
+    if (name === WAITS || trace.hasStacks) columns.push(amountColumn(session, event, "total"));
   });
   return columns;
 }
@@ -65,10 +65,7 @@ function makeColumns(session) {
 export function functionsPanel(session) {
   const { store, trace } = session;
   const [body, count] = [div("body"), span("faint")];
-  const allRows = cached(
-    () => SELECTION.map((key) => store.state[key]),
-    () => functionRows(trace, session.profile()),
-  );
+  const allRows = cached(session.selectionKey, () => functionRows(trace, session.profile()));
   /** @type {Table<Row>} */
   const table = new Table("Functions", {
     sort: (sortFunctions) => store.set({ sortFunctions }),

@@ -1,9 +1,9 @@
 // Each execution as a point: its duration against a metric. Dragging a box selects those in it.
+import { cached } from "../data/memo.js";
 import { EXACT } from "../data/trace.js";
 import { mix, toPixel } from "../draw/colours.js";
 import { fitScale } from "../draw/scale.js";
 import { Surface } from "../draw/surface.js";
-import { cached } from "../session.js";
 import { SELECTION } from "../state.js";
 import { describeExecution } from "../timeline/describe.js";
 import { menu } from "../ui/controls.js";
@@ -45,7 +45,7 @@ class Plot {
     this.surface = new Surface(store, "Plot of executions", () => this.#paint());
     this.points = cached(
       () => [
-        SELECTION.map((key) => store.state[key]),
+        session.selectionKey(),
         store.state.plot,
         this.#area,
         this.surface.theme,

@@ -1,5 +1,5 @@
 // What the tooltip says about an execution, or about the rows under one pixel.
-import { timeOnCpu } from "../analysis/metrics.js";
+import { blockedBefore, readyBefore, timeOnCpu } from "../analysis/metrics.js";
 import { addKnown, unknowns } from "../data/formulas.js";
 import { functionName, threadName, threadTitle } from "../data/names.js";
 import { EXACT } from "../data/trace.js";
@@ -43,8 +43,7 @@ function countFacts({ executions: all, counters, qualities }, rows) {
  */
 function waitFacts(trace, row) {
   const all = trace.executions;
-  const blocked = all.unblocked[row] - all.left[row];
-  const ready = all.wasReady[row] > 0 ? all.start[row] - all.unblocked[row] : NaN;
+  const [blocked, ready] = [blockedBefore(all, row), readyBefore(all, row)];
   const kind = trace.wakerKinds[all.wakerKind[row]] ?? "unknown";
   return [
     ["blocked before", blocked >= 0 ? format(blocked, "ns") : "unknown"],

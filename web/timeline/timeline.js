@@ -1,13 +1,12 @@
 // The timeline: a track for each thread or CPU.
-import { once } from "../analysis/metrics.js";
+import { cached, once } from "../data/memo.js";
 import { threadName, threadTitle } from "../data/names.js";
 import { categoryColour, toCss } from "../draw/colours.js";
 import { roundStep } from "../draw/scale.js";
 import { Surface } from "../draw/surface.js";
-import { cached } from "../session.js";
 import { SELECTION } from "../state.js";
 import { button, chosen, menu, tabs } from "../ui/controls.js";
-import { div, element, emptyPanel, fill, span, swatch } from "../ui/dom.js";
+import { div, element, emptyPanel, fill, lackHint, span, swatch } from "../ui/dom.js";
 import { plural } from "../ui/format.js";
 import { markKey } from "../ui/legend.js";
 import { makeColouring } from "./colouring.js";
@@ -223,8 +222,6 @@ export class Timeline {
     const all = trace.executions;
     const linked = all.count > 0 && state.threads.length > 0;
     const lack = trace.showsRuns && !this.#session.metrics.blends.length && trace.lacks.counters;
-    const hint = lack && span("hint", [lack.cause, lack.remedy].filter(Boolean).join("; "));
-    if (hint) hint.title = hint.textContent;
     fill(
       this.#legend,
       ...(this.#colouring()?.legend() ?? (this.#byCpu ? this.#threadKeys() : [])),
@@ -233,7 +230,7 @@ export class Timeline {
       !trace.showsRuns && span("key", "height: number of samples"),
       linked && markKey("migration"),
       linked && all.wakerKind.some((kind) => kind > 0) && markKey("wake-up"),
-      hint,
+      lack && lackHint(lack),
     );
   }
 

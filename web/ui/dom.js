@@ -65,6 +65,16 @@ export function sentence(text) {
   return text[0].toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
 }
 
+/** @param {import("../data/trace.js").Lack} lack In one line, for a legend. */
+export function lackText({ cause, remedy }) {
+  return remedy ? `${cause}; ${remedy}` : cause;
+}
+
+/** @param {import("../data/trace.js").Lack} lack */
+export function lackHint(lack) {
+  return element("span", { class: "hint", title: lackText(lack) }, lackText(lack));
+}
+
 /**
  * What a panel with no data shows.
  * @param {import("../data/trace.js").Lack} lack

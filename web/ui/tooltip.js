@@ -11,7 +11,7 @@ const box = element("div", { class: "tooltip", role: "tooltip", hidden: "" });
  * @param {{clientX: number, clientY: number}} at
  * @param {Tip | null} tip
  */
-export function showTip({ clientX, clientY }, tip) {
+function showTip({ clientX, clientY }, tip) {
   box.hidden = !tip;
   if (!tip) return;
   if (!box.isConnected) document.body.append(box);
@@ -32,7 +32,7 @@ export function showTip({ clientX, clientY }, tip) {
   box.style.top = place(clientY, box.offsetHeight, innerHeight);
 }
 
-export function hideTip() {
+function hideTip() {
   box.hidden = true;
 }
 

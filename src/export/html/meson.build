@@ -3,6 +3,7 @@ library_sources += files(
   'describe.c',
   'formulas.c',
   'html.c',
+  'json.c',
   'page.c',
   'rows.c',
   'sheet.c',

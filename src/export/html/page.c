@@ -1,9 +1,5 @@
 #include "export/html/page.h"
 
-#include "table/escape.h"
-#include "table/expr.h"
-#include "table/number.h"
-
 uint64_t numbering_get(struct numbering *numbering, uint32_t id) {
     uint64_t number = series_get(&numbering->numbers, id);
     if (id == NO_ID || number != UNKNOWN)
@@ -29,69 +25,7 @@ uint32_t page_bin(const struct page *page, uint64_t start, uint64_t end) {
     return bin == page_time(page, end) / page->bin_ns ? (uint32_t)(bin % NO_ID) : NO_ID;
 }
 
-void json_separate(struct strbuf *json) {
-    if (json->length && !strchr("[{", json->data[json->length - 1]))
-        strbuf_add_char(json, ',');
-}
-
 void page_member(struct page *page, const char *key) {
     json_separate(&page->json);
     strbuf_printf(&page->json, "\"%s\":", key);
-}
-
-static void add_text(struct strbuf *json, const char *text) {
-    if (text)
-        escape_json(json, text);
-    else
-        strbuf_add(json, "null");
-}
-
-void json_add_text(struct strbuf *json, const char *text) {
-    json_separate(json);
-    add_text(json, text);
-}
-
-void json_add_member(struct strbuf *json, const char *key, const char *text) {
-    json_add_text(json, key);
-    strbuf_add_char(json, ':');
-    add_text(json, text);
-}
-
-/// Ratios and top-down formulas use only these. Compiling bounds the depth.
-static void add_tree(struct strbuf *json, const struct expr *expr) {
-    static const char *const operators[] = {
-        [OP_ADD] = "+",       [OP_SUBTRACT] = "-", [OP_MULTIPLY] = "*", [OP_DIVIDE] = "/",
-        [OP_REMAINDER] = "%", [OP_MIN] = "min",    [OP_MAX] = "max",    [OP_COALESCE] = "coalesce",
-    };
-    if (expr->op == OP_CONSTANT) {
-        number_add(json, expr->constant);
-    } else if (expr->op == OP_COLUMN) {
-        strbuf_printf(json, "{\"column\":%zu}", expr->column);
-    } else {
-        strbuf_add_char(json, '{');
-        json_add_member(json, "op", operators[expr->op]);
-        strbuf_add(json, ",\"operands\":[");
-        for (const struct expr *operand = expr->operands; operand; operand = operand->next) {
-            json_separate(json);
-            add_tree(json, operand);
-        }
-        strbuf_add(json, "]}");
-    }
-}
-
-void json_add_formulas(struct strbuf *json, const struct weft_table *table) {
-    strbuf_add_char(json, '[');
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct column *column = &table->columns.items[i];
-        if (!column->formula)
-            continue;
-        json_separate(json);
-        strbuf_add_char(json, '{');
-        json_add_member(json, "name", column->name);
-        json_add_member(json, "help", column->help);
-        strbuf_add(json, ",\"tree\":");
-        add_tree(json, column->formula);
-        strbuf_add_char(json, '}');
-    }
-    strbuf_add_char(json, ']');
 }

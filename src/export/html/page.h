@@ -3,6 +3,7 @@
 
 #include "analysis/profile.h"
 #include "export/export.h"
+#include "export/html/json.h"
 #include "export/html/sheet.h"
 
 /// Gives what the page refers to small ids, in order of appearance. A zeroed one is empty.
@@ -40,18 +41,6 @@ uint32_t page_bin(const struct page *page, uint64_t start, uint64_t end);
 
 /// Starts a member of the description.
 void page_member(struct page *page, const char *key);
-
-/// Appends a comma, unless an array or an object has just begun.
-void json_separate(struct strbuf *json);
-
-/// Appends a string, or null, as the next item of an array.
-void json_add_text(struct strbuf *json, const char *text);
-
-/// Appends `"key":text` as the next member of an object.
-void json_add_member(struct strbuf *json, const char *key, const char *text);
-
-/// Appends a table's formulas as the array of their name, help and tree, with column numbers.
-void json_add_formulas(struct strbuf *json, const struct weft_table *table);
 
 // rows.c
 

@@ -34,7 +34,6 @@ enum execution_column {
     OFF_CPU,
     BLOCKED,
     READY,
-    WAITS,
     FIRST_COUNTER,
 };
 
@@ -59,7 +58,6 @@ static const struct sheet_column execution_columns[FIRST_COUNTER] = {
     {"offCpu"},
     {"blocked"},
     {"ready"},
-    {"waits"},
 };
 
 /// An execution with the wait before it.
@@ -98,7 +96,6 @@ static void add_merged(struct sheet *sheet, uint32_t row, const struct turn *tur
     sheet_add(sheet, row, OFF_CPU, turn->off_cpu);
     sheet_add(sheet, row, BLOCKED, turn->blocked);
     sheet_add(sheet, row, READY, turn->ready);
-    sheet_add(sheet, row, WAITS, turn->off_cpu != UNKNOWN);
 }
 
 static void add_counts(struct page *page, uint32_t row, uint32_t id) {
