@@ -33,7 +33,3 @@ enum unpack_state unpacker_state(const struct unpacker *unpacker);
 
 /// Accepts NULL.
 void unpacker_destroy(struct unpacker *unpacker);
-
-static inline void unpacker_cleanup(struct unpacker **unpacker) {
-    unpacker_destroy(*unpacker);
-}

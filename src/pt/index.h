@@ -42,6 +42,7 @@ struct pt_index {
     size_t stream_count;
     struct segments segments; ///< In the order of the streams, and later by thread and time.
     VEC(struct pt_thread) threads;
+    struct map thread_ids; ///< By tid, what pt_find_thread() gives.
     struct pt_totals totals;
 };
 

@@ -13,6 +13,7 @@ static void index_destroy(struct pt_index *index) {
     vec_free(&index->segments.list);
     vec_free(&index->segments.returns);
     vec_free(&index->threads);
+    map_free(&index->thread_ids);
     free(index);
 }
 

@@ -52,10 +52,6 @@ static uint32_t image_at(const struct pt_recording *pt, uint32_t process, uint64
     return (uint32_t)BISECT(i, 0, pt->images->list.count, is_earlier(&images[i], process, time));
 }
 
-uint32_t pt_last_image(const struct weft_trace *trace, uint32_t process) {
-    return image_at(&trace->pt, process, UNKNOWN);
-}
-
 uint32_t program_image(const struct weft_trace *trace, uint32_t process, uint64_t time,
                        uint64_t address) {
     uint32_t first = image_at(&trace->pt, process, time);
@@ -82,18 +78,6 @@ const struct mapping *pt_find_mapping(const struct weft_trace *trace, uint32_t i
     // A kernel whose place is unknown claims every address.
     found = address_space_find(&pt->images->mappings, &pt->images->kernel, address);
     return found && (found->start || is_kernel_address(address)) ? found : NULL;
-}
-
-const struct mapping *pt_next_mapping(const struct weft_trace *trace, uint32_t image,
-                                      const struct mapping *previous) {
-    if (image == NO_ID)
-        return NULL;
-    const struct mapping_pool *pool = &trace->pt.images->mappings;
-    const struct address_space *space = &trace->pt.images->list.items[image].space;
-    uint64_t address = previous ? previous->end : 0;
-    const struct mapping *found = address_space_find(pool, space, address);
-    return found ? found
-                 : address_space_find(pool, space, address_space_next_start(pool, space, address));
 }
 
 static struct weft_error *module_code(struct pt_program *program, uint32_t module, uint64_t offset,

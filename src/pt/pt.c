@@ -50,15 +50,7 @@ const struct pt_thread *pt_thread_at(const struct weft_trace *trace, size_t inde
 }
 
 uint32_t pt_find_thread(const struct weft_trace *trace, uint64_t tid) {
-    const struct pt_index *index = trace->pt.index;
-    const struct pt_thread *threads = index->threads.items;
-    uint32_t best = NO_ID;
-    for (uint32_t i = 0; i < index->threads.count; i++) {
-        if (trace->threads.items[threads[i].thread].tid == tid &&
-            (best == NO_ID || threads[i].items > threads[best].items))
-            best = i;
-    }
-    return best;
+    return map_get(&trace->pt.index->thread_ids, tid, 0);
 }
 
 struct weft_error *pt_code_at(const struct weft_trace *trace, uint32_t image, uint64_t address,

@@ -66,17 +66,10 @@ const struct pt_thread *pt_thread_at(const struct weft_trace *trace, size_t inde
 uint32_t pt_find_thread(const struct weft_trace *trace, uint64_t tid);
 
 /// An image is the code of one process for as long as none of it is replaced, with the kernel's.
-/// This is the last image of a process of the model.
-uint32_t pt_last_image(const struct weft_trace *trace, uint32_t process);
-
-/// What holds the address, or NULL. `address + bias` is the offset that symbols_find() takes.
+/// Gives what holds the address there, or NULL. `address + bias` is the offset that symbols_find()
+/// takes.
 const struct mapping *pt_find_mapping(const struct weft_trace *trace, uint32_t image,
                                       uint64_t address);
-
-/// Walks the mappings of an image's process by rising address: NULL gives the first, and follows
-/// the last.
-const struct mapping *pt_next_mapping(const struct weft_trace *trace, uint32_t image,
-                                      const struct mapping *previous);
 
 /// The bytes from an address on, for as long as the trace lives; none if they are unknown.
 MUST_CHECK struct weft_error *pt_code_at(const struct weft_trace *trace, uint32_t image,

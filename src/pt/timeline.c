@@ -184,6 +184,17 @@ static void set_anchors(const struct weft_trace *trace, struct segments *all) {
     }
 }
 
+static struct weft_error *index_tids(const struct weft_trace *trace, struct pt_index *index) {
+    const struct pt_thread *threads = index->threads.items;
+    for (uint32_t i = 0; i < index->threads.count; i++) {
+        uint64_t tid = trace->threads.items[threads[i].thread].tid;
+        uint32_t best = map_get(&index->thread_ids, tid, 0);
+        if (best == NO_ID || threads[i].items > threads[best].items)
+            TRY_ALLOC(map_put(&index->thread_ids, tid, 0, i));
+    }
+    return NULL;
+}
+
 struct weft_error *build_timelines(struct loading *loading) {
     struct segments *all = &loading->index->segments;
     AUTO(series_free) struct series indexes = {0}; // By the model's thread.
@@ -197,5 +208,5 @@ struct weft_error *build_timelines(struct loading *loading) {
     drop_empty_segments(all);
     number_items(loading->index, &indexes);
     set_anchors(loading->trace, all);
-    return NULL;
+    return index_tids(loading->trace, loading->index);
 }

@@ -20,7 +20,6 @@
 #define FUP(at) "\x7d" USER(at)
 #define ENABLE(at) "\x71" USER(at)
 #define KERNEL_TIP(at) "\x6d" KERNEL(at)
-#define KERNEL_FUP(at) "\x7d" KERNEL(at)
 #define DISABLE "\1"
 #define TAKEN "\6"
 #define NOT_TAKEN "\4"
