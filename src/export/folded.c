@@ -176,14 +176,11 @@ static void add_path(struct folded *f, struct strbuf *out) {
     size_t length = 0;
     for (size_t i = 0; i < f->path.names.count; i++)
         length += 1 + names_get(&f->names, ids[i]).length;
-    strbuf_repeat(out, ';', length);
-    if (out->failed)
-        return;
-    char *end = out->data + out->length;
-    for (size_t i = 0; i < f->path.names.count; i++, end--) {
+    char *at = strbuf_extend(out, length);
+    for (size_t i = f->path.names.count; at && i-- > 0;) {
         struct text name = names_get(&f->names, ids[i]);
-        end -= name.length;
-        memcpy(end, name.data, name.length);
+        *at++ = ';';
+        at = mempcpy(at, name.data, name.length);
     }
 }
 

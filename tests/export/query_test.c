@@ -167,6 +167,14 @@ TEST(units_and_arguments_are_understood_outside_texts_and_comments) {
                   "1,2,4");
 }
 
+TEST(percentiles_are_found_among_many_values_with_repeats) {
+    assert_answer(open_trace(pw_example()),
+                  "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 2999) "
+                  "SELECT percentile(x, 0), median(x), percentile(x, 99), percentile(x, 100) "
+                  "FROM (SELECT i * 7919 % 1000 - 1 AS x FROM n)",
+                  "-1,498,988,998");
+}
+
 TEST(errors_give_the_place_and_a_near_name) {
     static const char *const cases[][2] = {
         {"SELECT 1ms,\n  2s, duraton_ns FROM executions",
@@ -274,6 +282,7 @@ int main(void) {
         cmocka_unit_test(the_result_has_names_types_and_units),
         cmocka_unit_test(the_selection_applies_to_the_tables_and_the_shape_to_the_result),
         cmocka_unit_test(units_and_arguments_are_understood_outside_texts_and_comments),
+        cmocka_unit_test(percentiles_are_found_among_many_values_with_repeats),
         cmocka_unit_test(errors_give_the_place_and_a_near_name),
         cmocka_unit_test(a_query_cannot_write_or_attach),
         cmocka_unit_test(an_endless_query_can_be_stopped),

@@ -1,4 +1,5 @@
 /// Values between our cells and SQLite, and the functions that SQLite lacks.
+#include "base/digest.h"
 #include "export/sql/session.h"
 
 #include <errno.h>
@@ -116,8 +117,34 @@ static void add_to_percentile(sqlite3_context *context, int count, sqlite3_value
         sqlite->result_error_nomem(context);
 }
 
-static int compare_cells(const void *a, const void *b) {
-    return cell_compare(*(const struct weft_cell *)a, *(const struct weft_cell *)b);
+static void swap_cells(struct weft_cell *a, struct weft_cell *b) {
+    struct weft_cell kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/// The value that sorting would put at `rank`, by quickselect.
+static struct weft_cell cell_at_rank(struct weft_cell *cells, size_t count, size_t rank) {
+    for (size_t low = 0, high = count;;) {
+        struct weft_cell pivot = cells[low + digest_word(low, high) % (high - low)];
+        size_t less = low;
+        size_t more = high;
+        for (size_t at = low; at < more;) {
+            int order = cell_compare(cells[at], pivot);
+            if (order > 0)
+                swap_cells(&cells[at], &cells[--more]);
+            else if (order < 0)
+                swap_cells(&cells[at++], &cells[less++]);
+            else
+                at++;
+        }
+        if (rank < less)
+            high = less;
+        else if (rank >= more)
+            low = more;
+        else
+            return pivot;
+    }
 }
 
 /// By nearest rank, as in the table of waits.
@@ -125,9 +152,9 @@ static void finish_percentile(sqlite3_context *context) {
     struct percentile *state = sqlite->aggregate_context(context, 0);
     if (!state || !state->values.count)
         return;
-    vec_sort(&state->values, compare_cells);
     double rank = ceil(state->percent * (double)state->values.count / 100);
-    result_from_cell(context, state->values.items[MAX((size_t)rank, 1) - 1]);
+    result_from_cell(
+        context, cell_at_rank(state->values.items, state->values.count, MAX((size_t)rank, 1) - 1));
     vec_free(&state->values);
 }
 

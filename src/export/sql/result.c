@@ -7,55 +7,75 @@
 
 #include <strings.h>
 
+/// A column, in as few bytes as its values allow. A text is its number in the pool.
+struct stored_column {
+    struct series types, bits;
+};
+
 struct result {
-    size_t width;
-    VEC(struct weft_cell) cells; ///< By row and column.
+    VEC(struct stored_column) columns;
+    size_t rows;
     struct strpool texts;
 };
 
 static void free_data(void *data) {
     struct result *result = data;
-    vec_free(&result->cells);
+    for (size_t i = 0; i < result->columns.count; i++) {
+        series_free(&result->columns.items[i].types);
+        series_free(&result->columns.items[i].bits);
+    }
+    vec_free(&result->columns);
     strpool_free(&result->texts);
     free(result);
 }
 
 static struct weft_cell get_cell(void *data, uint32_t row, size_t column) {
     const struct result *result = data;
-    return result->cells.items[row * result->width + column];
+    uint64_t type = series_get(&result->columns.items[column].types, row);
+    uint64_t bits = series_get(&result->columns.items[column].bits, row);
+    if (type == UNKNOWN)
+        return cell_null();
+    if (type == WEFT_TEXT)
+        return cell_text(result->texts.strings.items[bits].data);
+    return type == WEFT_BOOL ? cell_bool(bits)
+                             : (struct weft_cell){.type = (enum weft_type)type, .natural = bits};
 }
 
-static struct weft_error *set_text(struct result *result, const char *text,
-                                   struct weft_cell *cell) {
-    *cell = cell_text(text ? strpool_intern(&result->texts, text_of(text)) : NULL);
-    TRY_ALLOC(cell->type == WEFT_TEXT);
+/// A text is copied.
+static struct weft_error *set_cell(struct result *result, size_t row, size_t column,
+                                   struct weft_cell cell) {
+    if (cell.type == WEFT_NULL)
+        return NULL;
+    uint64_t bits = cell.type == WEFT_BOOL ? cell.boolean : cell.natural;
+    if (cell.type == WEFT_TEXT)
+        TRY_ALLOC((bits = strpool_number(&result->texts, text_of(cell.text))) != NO_ID);
+    struct stored_column *stored = &result->columns.items[column];
+    TRY_ALLOC(series_set(&stored->types, row, cell.type) && series_set(&stored->bits, row, bits));
     return NULL;
 }
 
-static struct weft_error *read_blob(struct result *result, sqlite3_stmt *prepared, int column,
-                                    struct weft_cell *cell) {
+static struct weft_error *read_blob(struct result *result, sqlite3_stmt *prepared, int column) {
     const uint8_t *bytes = sqlite->column_blob(prepared, column);
     AUTO(strbuf_free) struct strbuf hex = {0};
     for (int i = 0; bytes && i < sqlite->column_bytes(prepared, column); i++)
         strbuf_printf(&hex, "%02x", bytes[i]);
-    return set_text(result, hex.failed ? NULL : strbuf_text(&hex), cell);
+    TRY_ALLOC(!hex.failed);
+    return set_cell(result, result->rows, (size_t)column, cell_text(strbuf_text(&hex)));
 }
 
-static struct weft_error *read_row(struct result *result, sqlite3_stmt *prepared) {
-    for (int i = 0; i < (int)result->width; i++) {
-        struct weft_cell cell = cell_null();
-        int kind = sqlite->column_type(prepared, i);
-        if (kind == SQLITE_INTEGER)
-            cell = cell_int(sqlite->column_int64(prepared, i));
-        else if (kind == SQLITE_FLOAT)
-            cell = cell_real(sqlite->column_double(prepared, i));
-        else if (kind == SQLITE_TEXT)
-            TRY(set_text(result, (const char *)sqlite->column_text(prepared, i), &cell));
-        else if (kind == SQLITE_BLOB)
-            TRY(read_blob(result, prepared, i, &cell));
-        TRY_ALLOC(vec_push(&result->cells, cell));
-    }
-    return NULL;
+static struct weft_error *read_cell(struct result *result, sqlite3_stmt *prepared, int column) {
+    struct weft_cell cell = cell_null();
+    int kind = sqlite->column_type(prepared, column);
+    if (kind == SQLITE_BLOB)
+        return read_blob(result, prepared, column);
+    if (kind == SQLITE_INTEGER)
+        cell = cell_int(sqlite->column_int64(prepared, column));
+    else if (kind == SQLITE_FLOAT)
+        cell = cell_real(sqlite->column_double(prepared, column));
+    else if (kind == SQLITE_TEXT)
+        TRY_ALLOC((cell = cell_text((const char *)sqlite->column_text(prepared, column))).type !=
+                  WEFT_NULL);
+    return set_cell(result, result->rows, (size_t)column, cell);
 }
 
 // Types ------------------------------------------------------------------------------------------
@@ -74,12 +94,11 @@ static struct weft_cell restore(struct weft_cell cell, enum weft_type origin) {
 }
 
 /// The first type that holds every cell of a column.
-static enum weft_type common_type(const struct result *result, size_t column,
-                                  enum weft_type origin) {
+static enum weft_type common_type(struct result *result, size_t column, enum weft_type origin) {
     unsigned types = 0;
     bool has_negative = false;
-    for (size_t at = column; at < result->cells.count; at += result->width) {
-        struct weft_cell cell = restore(result->cells.items[at], origin);
+    for (uint32_t row = 0; row < result->rows; row++) {
+        struct weft_cell cell = restore(get_cell(result, row, column), origin);
         types |= cell.type == WEFT_NULL ? 0 : 1U << cell.type;
         has_negative |= cell.type == WEFT_INT && cell.integer < 0;
     }
@@ -96,20 +115,21 @@ static enum weft_type common_type(const struct result *result, size_t column,
 
 static struct weft_error *convert_cells(struct result *result, size_t column, enum weft_type type) {
     AUTO(strbuf_free) struct strbuf text = {0};
-    for (size_t at = column; at < result->cells.count; at += result->width) {
-        struct weft_cell *cell = &result->cells.items[at];
-        if (cell->type == WEFT_NULL || cell->type == type)
+    for (uint32_t row = 0; row < result->rows; row++) {
+        struct weft_cell cell = get_cell(result, row, column);
+        if (cell.type == WEFT_NULL || cell.type == type)
             continue;
         if (type == WEFT_TEXT) {
             strbuf_truncate(&text, 0);
-            number_add(&text, *cell);
-            TRY(set_text(result, text.failed ? NULL : text.data, cell));
-            continue;
+            number_add(&text, cell);
+            TRY_ALLOC(!text.failed);
+            cell = cell_text(text.data);
+        } else {
+            cell = restore(cell, type);
+            cell = type == WEFT_REAL ? cell_real(cell_to_real(cell)) : cell;
+            cell.type = type;
         }
-        *cell = restore(*cell, type);
-        if (type == WEFT_REAL)
-            *cell = cell_real(cell_to_real(*cell));
-        cell->type = type;
+        TRY(set_cell(result, row, column, cell));
     }
     return NULL;
 }
@@ -205,19 +225,20 @@ static struct weft_error *add_column(const struct session *session, sqlite3_stmt
 
 static struct weft_error *read_rows(struct session *session, sqlite3_stmt *prepared,
                                     uint64_t most_rows, struct weft_table *table) {
-    size_t count = 0;
+    struct result *result = table->data;
     int status = sqlite->step(prepared);
-    for (; status == SQLITE_ROW && (!most_rows || count < most_rows); count++) {
-        if (count == NO_ID - 1)
+    for (; status == SQLITE_ROW && (!most_rows || result->rows < most_rows); result->rows++) {
+        if (result->rows == NO_ID - 1)
             return error_create(WEFT_ERROR_LIMIT, NULL, "the result has too many rows");
-        TRY(read_row(table->data, prepared));
+        for (int i = 0; i < (int)result->columns.count; i++)
+            TRY(read_cell(result, prepared, i));
         status = sqlite->step(prepared);
     }
     if (status != SQLITE_ROW && status != SQLITE_DONE)
         return session_error(session);
     if (status == SQLITE_ROW)
         table->note = "There are more rows; --limit 0 shows all.\n";
-    table_set_rows(table, NULL, count);
+    table_set_rows(table, NULL, result->rows);
     return NULL;
 }
 
@@ -227,9 +248,10 @@ struct weft_error *session_result(struct session *session, sqlite3_stmt *prepare
     TRY_ALLOC(result);
     AUTO(table_cleanup) struct weft_table *table = NULL;
     TRY(table_create(result, free_data, 0, &table));
-    result->width = (size_t)sqlite->column_count(prepared);
+    size_t width = (size_t)sqlite->column_count(prepared);
+    TRY_ALLOC(vec_extend(&result->columns, width));
     TRY(read_rows(session, prepared, most_rows, table));
-    for (int i = 0; i < (int)result->width; i++)
+    for (int i = 0; i < (int)width; i++)
         TRY(add_column(session, prepared, i, table));
     table->columns_chosen = !session->statement.has_star;
     *ret = TAKE(table);
