@@ -68,8 +68,16 @@ static struct weft_cell get_fact(void *data, uint32_t row, size_t field) {
     }
 }
 
+/// The stack of a later row, to be fetched ahead: rows are mostly read in order.
+static uint32_t coming_stack(const struct weft_trace *trace, uint32_t row) {
+    uint32_t stack = series_id(&trace->samples.stack, (size_t)row + 8);
+    return stack == NO_ID ? 0 : stack;
+}
+
 static struct weft_cell get_place(void *data, uint32_t row, size_t field) {
     const struct weft_trace *trace = ((const struct selection *)data)->trace;
+    if (trace->code.stacks.count)
+        prefetch(&trace->code.stacks.items[coming_stack(trace, row)]);
     return place_cell(&trace->code,
                       walk_start(&trace->code, series_id(&trace->samples.stack, row)).place, field);
 }
@@ -105,6 +113,8 @@ static struct weft_cell get_stack_id(void *data, uint32_t row, size_t arg) {
         struct weft_error *err = code_keys_init(&rows->keys, &rows->selection.trace->code);
         rows->table->out_of_memory = err != NULL;
     }
+    if (rows->keys.stacks)
+        prefetch(&rows->keys.stacks[coming_stack(rows->selection.trace, row)]);
     return stack != NO_ID && rows->keys.stacks ? cell_int((int64_t)rows->keys.stacks[stack])
                                                : cell_null();
 }

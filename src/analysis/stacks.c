@@ -95,9 +95,20 @@ static bool *mark_of(struct code_rows *rows, const struct step *step) {
     return &rows->in_stack[rows->namesakes[rows->code->places.items[step->at.place].function]];
 }
 
+/// Rows are mostly read in order; see stacks_prefetch().
+static void look_ahead(const struct code_rows *rows) {
+    uint32_t lanes[STACK_LANES];
+    size_t count = MIN(STACK_LANES, rows->list.count - rows->current);
+    for (size_t i = 0; i < count; i++)
+        lanes[i] = rows->list.items[rows->current + i].at.stack;
+    stacks_prefetch(rows->code, lanes, count);
+}
+
 static const struct step *step_of_row(struct code_rows *rows, uint32_t row) {
     const struct keyed *stack = stack_of_row(rows, row);
     if (rows->expanded != rows->current) {
+        if (rows->current % STACK_LANES == 0 && rows->expanded + 1 == rows->current)
+            look_ahead(rows);
         size_t count = 0;
         for (struct walk at = stack->at; at.place != NO_ID; walk_next(rows->code, &at)) {
             struct step *step = &rows->steps[count++];
