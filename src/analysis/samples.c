@@ -11,6 +11,7 @@ struct sample_rows {
     struct stack_texts stacks;
     struct code_keys keys; ///< Computed when they are first read.
     struct weft_table *table;
+    uint32_t place_row, place; ///< The row whose place was last read, plus one, and that place.
 };
 
 enum field {
@@ -68,18 +69,27 @@ static struct weft_cell get_fact(void *data, uint32_t row, size_t field) {
     }
 }
 
-/// The stack of a later row, to be fetched ahead: rows are mostly read in order.
-static uint32_t coming_stack(const struct weft_trace *trace, uint32_t row) {
-    uint32_t stack = series_id(&trace->samples.stack, (size_t)row + 8);
-    return stack == NO_ID ? 0 : stack;
+/// A sample's place lies three cache misses away. Rows are mostly read in order, so this starts
+/// each of the misses for one of the rows that follow.
+static void look_ahead(const struct weft_trace *trace, size_t row) {
+    const struct series *stacks = &trace->samples.stack;
+    const struct code *code = &trace->code;
+    if (row + 3 >= stacks->count)
+        return;
+    prefetch(&code->stacks.items[series_id(stacks, row + 3)]);
+    prefetch(stack_frame(code, series_id(stacks, row + 2)));
+    prefetch(&code->places.items[stack_frame(code, series_id(stacks, row + 1))->place]);
 }
 
 static struct weft_cell get_place(void *data, uint32_t row, size_t field) {
-    const struct weft_trace *trace = ((const struct selection *)data)->trace;
-    if (trace->code.stacks.count)
-        prefetch(&trace->code.stacks.items[coming_stack(trace, row)]);
-    return place_cell(&trace->code,
-                      walk_start(&trace->code, series_id(&trace->samples.stack, row)).place, field);
+    struct sample_rows *rows = data;
+    const struct weft_trace *trace = rows->selection.trace;
+    if (rows->place_row != row + 1) {
+        look_ahead(trace, row);
+        rows->place_row = row + 1;
+        rows->place = walk_start(&trace->code, series_id(&trace->samples.stack, row)).place;
+    }
+    return place_cell(&trace->code, rows->place, field);
 }
 
 static uint32_t loaded_stack(const struct weft_trace *trace, uint32_t row) {
@@ -113,8 +123,6 @@ static struct weft_cell get_stack_id(void *data, uint32_t row, size_t arg) {
         struct weft_error *err = code_keys_init(&rows->keys, &rows->selection.trace->code);
         rows->table->out_of_memory = err != NULL;
     }
-    if (rows->keys.stacks)
-        prefetch(&rows->keys.stacks[coming_stack(rows->selection.trace, row)]);
     return stack != NO_ID && rows->keys.stacks ? cell_int((int64_t)rows->keys.stacks[stack])
                                                : cell_null();
 }

@@ -99,9 +99,11 @@ static struct weft_error *add_from_root(struct growth *growth, const struct stac
     return NULL;
 }
 
-static void add_to_parents(struct tree *tree) {
+static struct weft_error *add_to_parents(struct tree *tree) {
     struct profile *profile = &tree->profile;
     for (size_t row = tree->nodes.count; row-- > 0;) {
+        TRY(progress_step(&profile->grouping.selection.progress, "adding up the tree",
+                          tree->nodes.count - row, tree->nodes.count));
         uint32_t parent = tree->nodes.items[row].parent;
         for (uint32_t event = 0; event < profile->events.count && parent != NO_ID; event++) {
             const struct profile_cell *cell =
@@ -111,6 +113,7 @@ static void add_to_parents(struct tree *tree) {
             profile_charge(profile, parent, &total, false);
         }
     }
+    return NULL;
 }
 
 static struct weft_error *grow(struct tree *tree, const struct weft_table_options *options) {
@@ -123,9 +126,7 @@ static struct weft_error *grow(struct tree *tree, const struct weft_table_option
         const struct stack_count *count = &tree->profile.counts.items[i];
         TRY(options->inverted ? add_from_leaf(&growth, count) : add_from_root(&growth, count));
     }
-    if (!options->inverted)
-        add_to_parents(tree);
-    return NULL;
+    return options->inverted ? NULL : add_to_parents(tree);
 }
 
 /// Gives each subtree a range of positions as long as it is, inside its parent's.
@@ -142,6 +143,7 @@ static struct weft_error *order_depth_first(struct weft_table *table, const stru
     }
     uint32_t next_root = 0;
     for (uint32_t row = 0; row < count; row++) {
+        TRY(progress_step(&table->progress, "following the tree", row, count));
         uint32_t *position =
             nodes[row].parent == NO_ID ? &next_root : &next_free[nodes[row].parent];
         rows[*position] = row;

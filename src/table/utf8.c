@@ -48,8 +48,12 @@ void utf8_leave(struct utf8_scope *scope) {
 }
 
 static size_t next_width(const char **text) {
+    if ((unsigned char)**text < 0x80) {
+        ++*text;
+        return 1;
+    }
     uint32_t code = utf8_next(text);
-    int width = code < 0x80 || code == UTF8_INVALID ? 1 : wcwidth((wchar_t)code);
+    int width = code == UTF8_INVALID ? 1 : wcwidth((wchar_t)code);
     return width < 0 ? 1 : (size_t)width;
 }
 
