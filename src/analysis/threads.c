@@ -51,13 +51,14 @@ static const struct column first_columns[] = {
     {"wait_ns", WEFT_UINT, UNIT_NS, "the time blocked before them", get_total, TOTAL_WAIT},
 };
 
-static const struct column middle_columns[] = {
-    {"migrations", WEFT_UINT, UNIT_COUNT, "executions on another CPU than the one before",
-     get_total, TOTAL_MIGRATIONS},
-    {"samples", WEFT_UINT, UNIT_COUNT,
-     "its rows in 'weft samples': of all sources, those taken at switches too", get_total,
-     TOTAL_SAMPLES},
-};
+static const struct column migrations_column = {
+    "migrations", WEFT_UINT,       UNIT_COUNT, "executions on another CPU than the one before",
+    get_total,    TOTAL_MIGRATIONS};
+
+static const struct column samples_column = {
+    "samples",  WEFT_UINT,
+    UNIT_COUNT, "its rows in 'weft samples': of all sources, those taken at switches too",
+    get_total,  TOTAL_SAMPLES};
 
 static const struct column last_columns[] = {
     {"counts", WEFT_TEXT, UNIT_NONE, "the worst among its counts: exact, estimated or upper-bound",
@@ -88,11 +89,27 @@ static uint64_t column_sum(const struct thread_totals *totals, size_t total) {
     return sum;
 }
 
+/// Whether there are more samples than a profile rests on: those taken at switches, or one for each
+/// counter of a group.
+static bool samples_are_inflated(const struct selection *s) {
+    for (size_t i = 0; i < s->trace->sources.count; i++) {
+        const struct source *source = &s->trace->sources.items[i];
+        if (s->sources[i] && source->samples && (source->at_switch || source->from_reads))
+            return true;
+    }
+    return false;
+}
+
 /// Sampled totals stand in for counters in a trace that has none, and are otherwise a detail.
 static struct weft_error *add_source_columns(struct weft_table *table,
                                              const struct thread_totals *totals,
                                              const struct profile_events *events) {
     const struct weft_trace *trace = totals->grouping.selection.trace;
+    // Text would mislead with an inflated number, so it shows the primary event's instead.
+    bool inflated = samples_are_inflated(&totals->grouping.selection);
+    struct column samples = samples_column;
+    samples.flags = inflated ? COLUMN_DETAIL : 0;
+    TRY(table_add_columns(table, &samples, 1));
     for (size_t i = 0; i < events->count; i++) {
         unsigned flags = trace->counters.count || i >= SHOWN_SOURCES ? COLUMN_DETAIL : 0;
         const struct event *event = &trace->source_events.list.items[events->ids[i]];
@@ -103,7 +120,7 @@ static struct weft_error *add_source_columns(struct weft_table *table,
                                              total + 1, flags, column_sum(totals, total + 1)}));
         TRY(add_event_column(table, event, "_samples",
                              (struct column){NULL, WEFT_UINT, UNIT_COUNT, "their number", get_total,
-                                             total, COLUMN_DETAIL}));
+                                             total, inflated && i == 0 ? 0 : COLUMN_DETAIL}));
     }
     return add_ratio_columns(table, &trace->source_events,
                              (struct ratio_columns){"_weight", "", COLUMN_ESTIMATE});
@@ -136,7 +153,7 @@ static struct weft_error *add_columns(struct weft_table *table,
     TRY(add_known_share_columns(table, &totals->topdown, get_share));
     explain_absent_counts(table, trace);
     TRY(add_counter_columns(table, &trace->counter_events, get_count));
-    TRY(table_add_columns(table, middle_columns, COUNT_OF(middle_columns)));
+    TRY(table_add_columns(table, &migrations_column, 1));
     TRY(add_source_columns(table, totals, &events));
     TRY(table_add_columns(table, last_columns, COUNT_OF(last_columns)));
     return sort_rows(table, trace, &events);

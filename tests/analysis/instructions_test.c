@@ -113,6 +113,21 @@ TEST(a_trace_without_intel_pt_says_how_to_record_it) {
                    "perf record -e intel_pt//u");
 }
 
+static bool cancel(void *context, const char *stage, uint64_t done, uint64_t total) {
+    (void)context;
+    assert_true(done < total);
+    return strcmp(stage, "following instructions") != 0;
+}
+
+TEST(a_long_walk_reports_progress_and_can_be_cancelled) {
+    struct ptw *w = ptw_new(.per_cpu = true);
+    ptw_thread(w, 10, 11, ptw_example(64));
+    ptw_execute(w, 11, 0, PTW_ALL);
+    const struct weft_trace *trace = open_trace(ptw_save_bundle(w));
+    assert_problem(table_problem(trace, "instructions", .cpu = "1", .progress = cancel),
+                   WEFT_ERROR_CANCELLED, "following instructions");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_rows_are_the_true_instructions_in_either_direction_and_any_order),
@@ -122,6 +137,7 @@ int main(void) {
         cmocka_unit_test(the_shared_selection_holds),
         cmocka_unit_test(an_error_is_a_row_and_what_is_unknown_is_null),
         cmocka_unit_test(a_trace_without_intel_pt_says_how_to_record_it),
+        cmocka_unit_test(a_long_walk_reports_progress_and_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -132,6 +132,13 @@ TEST(migrations_show_each_row_in_its_own_unit) {
     assert_contains(output("threads --migrations --tid 10 --columns counter,migrated"), " 200ns\n");
 }
 
+TEST(text_does_not_count_samples_at_switches_as_a_threads_profile) {
+    const char *text = output("threads");
+    assert_contains(text, " cycles_samples ");
+    assert_null(strstr(text, " samples "));
+    assert_contains(output("threads --source cycles"), " samples ");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_table_command_takes_the_shared_flags),
@@ -143,6 +150,7 @@ int main(void) {
         cmocka_unit_test(a_name_from_the_trace_cannot_steer_the_terminal),
         cmocka_unit_test(info_shows_build_ids_in_text),
         cmocka_unit_test(migrations_show_each_row_in_its_own_unit),
+        cmocka_unit_test(text_does_not_count_samples_at_switches_as_a_threads_profile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

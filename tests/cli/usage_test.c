@@ -1,4 +1,5 @@
 /// The command line, as far as it goes without reading a trace.
+#include "cli/command.h"
 #include "support/scratch.h"
 #include "support/test.h"
 
@@ -6,9 +7,6 @@
 #include <unistd.h>
 
 #define WEFT "\"$WEFT_BUILD_DIR/weft\" "
-
-static const char *const command_names[] = {"summary", "info", "threads", "executions", "samples",
-                                            "report",  "tree", "callers", "annotate"};
 
 static void assert_fails(const char *arguments, int status, const char *message) {
     struct shell_result result = scratch_shell(WEFT "%s", arguments);
@@ -20,23 +18,27 @@ static void assert_fails(const char *arguments, int status, const char *message)
 TEST(alone_and_with_no_trace_it_lists_the_commands) {
     struct shell_result result = scratch_shell(WEFT);
     assert_int_equal(result.status, 0);
-    for (size_t i = 0; i < COUNT_OF(command_names); i++)
-        assert_contains(result.out, command_names[i]);
+    for (size_t i = 0; commands[i]; i++)
+        assert_contains(result.out, commands[i]->name);
     assert_string_equal(scratch_shell(WEFT "--help").out, result.out);
     assert_string_equal(scratch_shell(WEFT "help").out, result.out);
     assert_string_equal(scratch_shell(WEFT "--version").out, "weft " WEFT_VERSION "\n");
 }
 
 TEST(every_command_has_help_that_fits) {
-    for (size_t i = 0; i < COUNT_OF(command_names); i++) {
-        const char *name = command_names[i];
+    for (size_t i = 0; commands[i]; i++) {
+        const char *name = commands[i]->name;
         struct shell_result result = scratch_shell(WEFT "%s --bogus -h", name);
         assert_int_equal(result.status, 0);
         assert_contains(result.out, "Examples:");
-        assert_contains(result.out, "--sysroot DIR");
+        assert_contains(result.out, commands[i]->groups[0]->options->name);
         assert_string_equal(scratch_shell(WEFT "help %s", name).out, result.out);
-        assert_string_equal(
-            scratch_shell("COLUMNS=80 " WEFT "help %s | grep '.\\{81\\}'", name).out, "");
+        // An example stays on one line, to be copied.
+        assert_string_equal(scratch_shell("COLUMNS=80 " WEFT
+                                          "help %s | grep -v '^  weft ' | grep '.\\{81\\}'",
+                                          name)
+                                .out,
+                            "");
     }
     assert_contains(scratch_shell(WEFT "help executions").out, "\n  previous_cpu ");
 }

@@ -77,6 +77,18 @@ TEST(reals_read_back_as_they_were) {
     }
 }
 
+TEST(integers_of_every_length_have_the_digits_that_printf_gives) {
+    for (uint64_t power = 1, digits = 1; digits <= 20; digits++, power *= 10) {
+        for (uint64_t value = power - 1; value <= power + 1; value++) {
+            AUTO(strbuf_free) struct strbuf text = {0};
+            number_add(&text, cell_uint(value));
+            char expected[32];
+            snprintf(expected, sizeof expected, "%llu", (unsigned long long)value);
+            assert_string_equal(strbuf_text(&text), expected);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(times_are_read_exactly),
@@ -84,6 +96,7 @@ int main(void) {
         cmocka_unit_test(values_are_scaled_to_three_digits),
         cmocka_unit_test(reals_are_written_short),
         cmocka_unit_test(reals_read_back_as_they_were),
+        cmocka_unit_test(integers_of_every_length_have_the_digits_that_printf_gives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

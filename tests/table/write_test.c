@@ -160,6 +160,11 @@ TEST(numbers_ignore_a_locale_with_a_decimal_comma) {
     assert_contains(text, "1.50us");
 }
 
+TEST(a_word_for_the_shell_is_quoted_only_if_it_must_be) {
+    assert_escaped(escape_shell, "run-1/perf.data", "run-1/perf.data");
+    assert_escaped(escape_shell, "it's $here", "'it'\\''s $here'");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(programs_get_exact_values_and_every_row),
@@ -171,6 +176,7 @@ int main(void) {
         cmocka_unit_test(a_full_disk_is_reported),
         cmocka_unit_test(a_getter_that_ran_out_of_memory_fails_the_write),
         cmocka_unit_test(numbers_ignore_a_locale_with_a_decimal_comma),
+        cmocka_unit_test(a_word_for_the_shell_is_quoted_only_if_it_must_be),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
