@@ -1,7 +1,9 @@
 library_sources += files(
   'analysis.c',
   'annotate.c',
+  'call_walk.c',
   'callers.c',
+  'calls.c',
   'code_keys.c',
   'diff.c',
   'diff_check.c',
@@ -20,6 +22,7 @@ library_sources += files(
   'grouping.c',
   'id_list.c',
   'info.c',
+  'instructions.c',
   'listing.c',
   'listing_instructions.c',
   'listing_lines.c',
@@ -46,9 +49,10 @@ library_sources += files(
   'topdown_setup.c',
   'topdown_sums.c',
   'topdown_walk.c',
+  'traced_code.c',
+  'traced_items.c',
   'tree.c',
   'trust.c',
   'wait_sites.c',
   'waits.c',
 )
-library_sources += files('call_walk.c', 'calls.c', 'instructions.c', 'traced_code.c', 'traced_items.c')

@@ -83,12 +83,11 @@ struct command {
 /// In the order of the help, and then NULL.
 extern const struct command *const commands[];
 
-extern const struct command instructions_command, calls_command, bundle_command;
-extern const struct command record_command, events_command, pmcstat_command;
-extern const struct command query_command;
-extern const struct command summary_command, info_command, threads_command, executions_command,
-    waits_command, samples_command, report_command, tree_command, callers_command, topdown_command,
-    view_command, export_command, annotate_command, diff_command;
+extern const struct command annotate_command, bundle_command, callers_command, calls_command,
+    diff_command, events_command, executions_command, export_command, info_command,
+    instructions_command, pmcstat_command, query_command, record_command, report_command,
+    samples_command, summary_command, threads_command, topdown_command, tree_command, view_command,
+    waits_command;
 
 /// The command called `name`, or NULL.
 const struct command *command_find(const char *name);

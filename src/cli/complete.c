@@ -1,8 +1,8 @@
 #include "cli/complete.h"
 
 #include "analysis/analysis.h"
-#include "cli/help.h"
 #include "cli/options.h"
+#include "table/write.h"
 
 #include <ctype.h>
 
@@ -174,6 +174,6 @@ struct weft_error *complete_show(char **words) {
     AUTO(completion_free) struct completion c = {0};
     TRY(complete(&c, words, last));
     strbuf_printf(&c.kind, "%s\n%s", c.kind.length ? "" : "words", strbuf_text(&c.offers));
-    TRY_ALLOC(!c.kind.failed && !c.offers.failed);
-    return help_print(strbuf_text(&c.kind));
+    TRY_ALLOC(!c.offers.failed);
+    return write_gathered(&c.kind, stdout);
 }

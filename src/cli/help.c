@@ -5,8 +5,7 @@
 #include "cli/query.h"
 #include "cli/terminal.h"
 #include "table/wrap.h"
-
-#include <errno.h>
+#include "table/write.h"
 
 enum {
     USUAL_WIDTH = 80,
@@ -140,12 +139,6 @@ static void add_overview(struct help *help) {
     add_statuses(help);
 }
 
-struct weft_error *help_print(const char *text) {
-    if (fputs(text, stdout) < 0 || fflush(stdout) != 0)
-        return error_system(errno, NULL, "write the output");
-    return NULL;
-}
-
 struct weft_error *help_show(const struct command *command) {
     size_t width = terminal_width(stdout);
     AUTO(help_free)
@@ -157,10 +150,11 @@ struct weft_error *help_show(const struct command *command) {
         TRY(add_command(&help, command));
     else
         add_overview(&help);
-    TRY_ALLOC(!help.text.failed);
-    return help_print(strbuf_text(&help.text));
+    return write_gathered(&help.text, stdout);
 }
 
 struct weft_error *help_show_version(void) {
-    return help_print("weft " WEFT_VERSION "\n");
+    AUTO(strbuf_free) struct strbuf text = {0};
+    strbuf_add(&text, "weft " WEFT_VERSION "\n");
+    return write_gathered(&text, stdout);
 }

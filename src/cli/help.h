@@ -10,9 +10,6 @@ extern const struct example help_first_steps[];
 /// What an exit status means, or NULL past the last one.
 const char *help_on_status(size_t status);
 
-/// Writes any text to standard output.
-MUST_CHECK struct weft_error *help_print(const char *text);
-
 /// Writes a command's help to standard output, or with NULL the list of commands.
 MUST_CHECK struct weft_error *help_show(const struct command *command);
 

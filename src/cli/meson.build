@@ -11,6 +11,7 @@ program_sources += files(
   'commands/export.c',
   'commands/info.c',
   'commands/instructions.c',
+  'commands/pmcstat.c',
   'commands/query.c',
   'commands/record.c',
   'commands/report.c',
@@ -27,10 +28,10 @@ program_sources += files(
   'interrupt.c',
   'options.c',
   'output.c',
+  'pmcstat_flags.c',
   'progress_bar.c',
   'query.c',
   'query_options.c',
   'terminal.c',
   'traced.c',
 )
-program_sources += files('commands/pmcstat.c', 'pmcstat_flags.c')

@@ -3,10 +3,6 @@
 
 #include <errno.h>
 
-enum {
-    WRITE_SIZE = 1 << 16
-};
-
 static const struct format {
     const char *name;
     struct weft_error *(*write_table)(struct writer *, const struct weft_table *);
@@ -35,13 +31,11 @@ struct weft_error *output_format_parse(const char *name, enum output_format *ret
     return nearest_error(&nearest, "format");
 }
 
-static struct weft_error *pass_on(struct writer *writer) {
-    struct strbuf *out = &writer->out;
-    TRY_ALLOC(!out->failed);
-    if (fwrite(strbuf_text(out), 1, out->length, writer->file) < out->length ||
-        fflush(writer->file) != 0)
+struct weft_error *write_gathered(struct strbuf *text, FILE *file) {
+    TRY_ALLOC(!text->failed);
+    if (fwrite(strbuf_text(text), 1, text->length, file) < text->length || fflush(file) != 0)
         return error_system(errno, NULL, "write the output");
-    strbuf_truncate(out, 0);
+    strbuf_truncate(text, 0);
     return NULL;
 }
 
@@ -51,7 +45,7 @@ struct weft_error *writer_end_line(struct writer *writer) {
     if (writer->out.length < WRITE_SIZE)
         return NULL;
     TRY(progress_report(&writer->style->progress, "writing", writer->lines, writer->rows));
-    return pass_on(writer);
+    return write_gathered(&writer->out, writer->file);
 }
 
 static void writer_free(struct writer *writer) {
@@ -64,7 +58,7 @@ struct weft_error *table_write(const struct weft_table *table, const struct outp
     struct writer writer = {.style = style, .file = file, .rows = table->row_count};
     TRY(formats[style->format].write_table(&writer, table));
     TRY_ALLOC(!table->out_of_memory);
-    return pass_on(&writer);
+    return write_gathered(&writer.out, file);
 }
 
 struct weft_error *document_write(const struct document *document, const struct output_style *style,
@@ -75,5 +69,5 @@ struct weft_error *document_write(const struct document *document, const struct 
         const struct weft_table *table = document->sections.items[i].table;
         TRY_ALLOC(!table || !table->out_of_memory);
     }
-    return pass_on(&writer);
+    return write_gathered(&writer.out, file);
 }

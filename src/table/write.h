@@ -25,6 +25,13 @@ const char *output_format_name(size_t index);
 /// The format called `name`, or an error that gives the nearest.
 MUST_CHECK struct weft_error *output_format_parse(const char *name, enum output_format *ret);
 
+enum {
+    WRITE_SIZE = 1 << 16, ///< As much text as is worth gathering before it is written.
+};
+
+/// Writes and flushes all of `text`, and empties it.
+MUST_CHECK struct weft_error *write_gathered(struct strbuf *text, FILE *file);
+
 /// Writes the rows and the shown columns, and flushes `file`.
 MUST_CHECK struct weft_error *table_write(const struct weft_table *table,
                                           const struct output_style *style, FILE *file);

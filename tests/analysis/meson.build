@@ -1,5 +1,13 @@
-unit_tests += ['analysis/calls', 'analysis/report', 'analysis/selection', 'analysis/threads']
-unit_tests += ['analysis/annotate', 'analysis/waits']
-unit_tests += ['analysis/topdown']
-unit_tests += ['analysis/diff', 'analysis/diff_noise']
-unit_tests += ['analysis/call_walk', 'analysis/instructions']
+unit_tests += [
+  'analysis/annotate',
+  'analysis/call_walk',
+  'analysis/diff',
+  'analysis/diff_noise',
+  'analysis/instructions',
+  'analysis/report',
+  'analysis/selection',
+  'analysis/threads',
+  'analysis/topdown',
+  'analysis/tree',
+  'analysis/waits',
+]

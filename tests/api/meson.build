@@ -1,3 +1,1 @@
-unit_tests += ['api/api', 'api/library']
-unit_tests += ['api/parallel']
-unit_tests += ['api/interface']
+unit_tests += ['api/api', 'api/interface', 'api/library', 'api/parallel']

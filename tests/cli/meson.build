@@ -1,5 +1,10 @@
-unit_tests += ['cli/usage']
-unit_tests += ['cli/commands']
-unit_tests += ['cli/tutorial']
-unit_tests += ['cli/limits', 'cli/memory', 'cli/special_files']
-unit_tests += ['cli/complete', 'cli/manual']
+unit_tests += [
+  'cli/commands',
+  'cli/complete',
+  'cli/limits',
+  'cli/manual',
+  'cli/memory',
+  'cli/special_files',
+  'cli/tutorial',
+  'cli/usage',
+]

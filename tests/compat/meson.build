@@ -1,2 +1,1 @@
-unit_tests += ['compat/pmcstat']
-unit_tests += ['compat/lldb']
+unit_tests += ['compat/lldb', 'compat/pmcstat']

@@ -1,24 +1,12 @@
 #include "compat/lldb/dump.h"
 
 #include "table/escape.h"
+#include "table/write.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
-enum {
-    WRITE_SIZE = 1 << 16,
-};
-
-static struct weft_error *flush(struct dump *d) {
-    TRY_ALLOC(!d->out.failed);
-    if (fwrite(strbuf_text(&d->out), 1, d->out.length, d->file) < d->out.length || fflush(d->file))
-        return error_system(errno, NULL, "write the output");
-    strbuf_truncate(&d->out, 0);
-    return NULL;
-}
-
 struct weft_error *dump_flow(struct dump *d) {
-    return d->out.length < WRITE_SIZE && !d->out.failed ? NULL : flush(d);
+    return d->out.length < WRITE_SIZE && !d->out.failed ? NULL : write_gathered(&d->out, d->file);
 }
 
 static void dump_free(struct dump *d) {
@@ -51,7 +39,7 @@ struct weft_error *dump_threads(const struct weft_trace *trace,
         dump_close(&d, ']');
     if (d.options.json)
         strbuf_add_char(&d.out, '\n');
-    return flush(&d);
+    return write_gathered(&d.out, file);
 }
 
 void dump_indent(struct dump *d, size_t levels) {
