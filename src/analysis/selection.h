@@ -93,14 +93,20 @@ struct slice {
     uint64_t length, whole; ///< Of the slice and of the interval.
 };
 
+static inline uint64_t interval_length(uint64_t start, uint64_t end) {
+    return start <= end && end != UNKNOWN ? end - start : UNKNOWN;
+}
+
+static inline struct slice whole_slice(uint64_t start, uint64_t end) {
+    uint64_t length = interval_length(start, end);
+    return (struct slice){true, false, start, end, length, length};
+}
+
 struct slice selection_slice_cut(const struct selection *s, uint64_t start, uint64_t end);
 
 ALWAYS_INLINE struct slice selection_slice(const struct selection *s, uint64_t start,
                                            uint64_t end) {
-    if (UNLIKELY(s->has_time))
-        return selection_slice_cut(s, start, end);
-    uint64_t length = start <= end && end != UNKNOWN ? end - start : UNKNOWN;
-    return (struct slice){true, false, start, end, length, length};
+    return UNLIKELY(s->has_time) ? selection_slice_cut(s, start, end) : whole_slice(start, end);
 }
 
 static inline struct slice selection_slice_execution(const struct selection *s, uint32_t id) {

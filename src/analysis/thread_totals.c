@@ -2,13 +2,22 @@
 
 #include "analysis/event_columns.h"
 
+enum {
+    CACHED_THREADS = 2048, ///< About as many as stay in the cache.
+};
+
+/// A zeroed one does not exist, and its state is END_UNKNOWN.
+struct last_execution {
+    uint64_t left;
+    uint32_t cpu;
+    enum end_state state;
+    bool exists;
+};
+
 /// What is known of one thread so far.
 struct thread_so_far {
+    struct last_execution last;
     uint32_t row; ///< The last that it was counted in, plus one.
-    // Its latest execution. The zeroed state is END_UNKNOWN.
-    bool has_run;
-    enum end_state state;
-    uint64_t left, cpu;
 };
 
 /// What the totals need to know about the trace and each thread, beside the rows themselves.
@@ -85,6 +94,24 @@ ALWAYS_INLINE struct weft_error *row_for(struct summing *summing, uint32_t threa
     return NULL;
 }
 
+/// With many threads, each execution or sample takes two cache misses in turn: for its thread, and
+/// for that thread's row. Both can be started while earlier ones are added.
+ALWAYS_INLINE void look_ahead(const struct summing *summing, const struct series *threads,
+                              size_t id) {
+    enum {
+        NEAR = 12,
+        FAR = 24,
+    };
+    if (LIKELY(summing->trace->threads.count <= CACHED_THREADS) || id + FAR >= threads->count)
+        return;
+    const struct thread_totals *totals = summing->totals;
+    prefetch(&summing->threads[series_id(threads, id + FAR)]);
+    uint32_t row = summing->threads[series_id(threads, id + NEAR)].row;
+    if (row)
+        prefetch_bytes(&totals->cells.items[(row - 1) * totals->width],
+                       MIN(totals->width, 2 * TOTAL_FIXED) * sizeof *totals->cells.items);
+}
+
 ALWAYS_INLINE void add_blocked(uint64_t *row, enum end_state state, uint64_t length) {
     if (state < END_BLOCKED || state == END_EXITED)
         return;
@@ -105,38 +132,49 @@ static void add_deltas(const struct weft_trace *trace, uint32_t id, struct slice
     row[TOTAL_UNCOUNTED] += !counted;
 }
 
-ALWAYS_INLINE struct weft_error *add_execution(struct summing *summing, uint32_t id,
-                                               uint32_t thread, struct thread_so_far before) {
+/// The loop over executions is compiled twice. If whole threads are selected, nothing is cut.
+ALWAYS_INLINE uint64_t selected_length(const struct selection *s, bool whole, uint64_t start,
+                                       uint64_t end) {
+    return whole ? interval_length(start, end) : selection_overlap(s, start, end);
+}
+
+ALWAYS_INLINE struct weft_error *add_execution(struct summing *summing, bool whole, uint32_t id,
+                                               uint32_t thread, const struct last_execution *before,
+                                               const struct last_execution *now) {
     const struct selection *s = summing->selection;
     const struct executions *all = &summing->trace->executions;
-    const struct thread_so_far *now = &summing->threads[thread];
     uint64_t start = series_get(&all->start, id);
-    struct slice slice = selection_slice(s, start, now->left);
-    struct gap gap = LIKELY(before.has_run && !execution_follows_unseen(all, id))
-                         ? gap_after(before.left, before.state, series_get(&all->woken, id))
+    struct slice slice =
+        whole ? whole_slice(start, now->left) : selection_slice(s, start, now->left);
+    struct gap gap = LIKELY(before->exists && !execution_follows_unseen(all, id))
+                         ? gap_after(before->left, before->state, series_get(&all->woken, id))
                          : execution_gap(summing->trace, id);
     // The selected time may hold the gap before an execution, but not the execution.
-    uint64_t wait = selection_overlap(s, gap.left, gap_wait_end(gap, start));
-    uint64_t ready = selection_overlap(s, gap.ready, start);
+    uint64_t wait = selected_length(s, whole, gap.left, gap_wait_end(gap, start));
+    uint64_t ready = selected_length(s, whole, gap.ready, start);
     if (!slice.selected && !add_known(add_known(0, wait), ready))
         return NULL;
 
     uint64_t *row = NULL;
-    TRY(row_for(summing, thread, (uint32_t)now->cpu, &row));
-    add(&row[TOTAL_WAIT], wait);
-    add(&row[TOTAL_READY], ready);
-    if (wait != UNKNOWN)
-        add_blocked(row, before.state, wait);
+    TRY(row_for(summing, thread, now->cpu, &row));
+    if (ready != UNKNOWN)
+        add(&row[TOTAL_READY], ready);
+    if (wait != UNKNOWN) {
+        add(&row[TOTAL_WAIT], wait);
+        add_blocked(row, before->state, wait);
+    }
     if (!slice.selected)
         return NULL;
 
     row[TOTAL_EXECUTIONS]++;
-    row[TOTAL_PARTIAL] += slice.length == UNKNOWN;
-    add(&row[TOTAL_ON_CPU], slice.length);
+    if (LIKELY(slice.length != UNKNOWN))
+        add(&row[TOTAL_ON_CPU], slice.length);
+    else
+        row[TOTAL_PARTIAL]++;
     if (now->state != END_UNKNOWN)
         add(&row[TOTAL_PREEMPTIONS], now->state == END_PREEMPTED);
-    if (now->cpu != before.cpu && before.has_run && now->cpu != UNKNOWN && before.cpu != UNKNOWN)
-        row[TOTAL_MIGRATIONS]++;
+    if (now->cpu != before->cpu)
+        row[TOTAL_MIGRATIONS] += before->exists && now->cpu != NO_ID && before->cpu != NO_ID;
     if (summing->has_deltas)
         add_deltas(summing->trace, id, slice, row);
     if (id < all->quality.count)
@@ -145,19 +183,32 @@ ALWAYS_INLINE struct weft_error *add_execution(struct summing *summing, uint32_t
     return NULL;
 }
 
-static struct weft_error *add_executions(struct summing *summing) {
+ALWAYS_INLINE struct weft_error *add_range(struct summing *summing, bool whole, uint32_t from,
+                                           uint32_t to) {
+    const struct selection *s = summing->selection;
     const struct executions *all = &summing->trace->executions;
-    for (uint32_t id = 0; id < all->count; id++) {
-        TRY(progress_step(&summing->selection->progress, "adding up executions", id, all->count));
+    for (uint32_t id = from; id < to; id++) {
+        look_ahead(summing, &all->thread, id);
         uint32_t thread = series_id(&all->thread, id);
-        struct thread_so_far *now = &summing->threads[thread];
-        struct thread_so_far before = *now;
-        now->has_run = true;
-        now->state = execution_end_state(all, id);
-        now->left = series_get(&all->end, id);
-        now->cpu = series_get(&all->cpu, id);
-        if (selection_admits_execution(summing->selection, id))
-            TRY(add_execution(summing, id, thread, before));
+        struct last_execution *last = &summing->threads[thread].last;
+        struct last_execution now = {series_get(&all->end, id), series_id(&all->cpu, id),
+                                     execution_end_state(all, id), true};
+        if (whole ? s->threads[thread] : selection_admits_execution(s, id))
+            TRY(add_execution(summing, whole, id, thread, last, &now));
+        *last = now;
+    }
+    return NULL;
+}
+
+static struct weft_error *add_executions(struct summing *summing) {
+    const struct selection *s = summing->selection;
+    size_t count = summing->trace->executions.count;
+    bool whole = !s->has_time && !selection_splits_threads(s);
+    for (size_t from = 0; from < count; from += PROGRESS_STEP) {
+        uint32_t to = (uint32_t)MIN(from + PROGRESS_STEP, count);
+        TRY(whole ? add_range(summing, true, (uint32_t)from, to)
+                  : add_range(summing, false, (uint32_t)from, to));
+        TRY(progress_step(&s->progress, "adding up executions", to - 1, count));
     }
     return NULL;
 }
@@ -168,6 +219,7 @@ static struct weft_error *add_samples(struct summing *summing) {
     bool by_cpu = summing->totals->grouping.keys & BY_CPU;
     for (uint32_t id = 0; id < all->count; id++) {
         TRY(progress_step(&summing->selection->progress, "counting samples", id, all->count));
+        look_ahead(summing, &all->thread, id);
         const struct source *source = &trace->sources.items[series_id(&all->source, id)];
         if (source->is_traced || !selection_has_sample(summing->selection, id))
             continue;
@@ -212,8 +264,9 @@ static struct weft_error *add_topdown_piece(void *context, const struct topdown_
 static void add_lifetime(const struct summing *summing, uint32_t id, uint64_t *row) {
     const struct weft_trace *trace = summing->trace;
     const struct thread *thread = &trace->threads.items[id];
-    uint64_t left = summing->threads[id].has_run ? summing->threads[id].left : UNKNOWN;
-    enum end_state state = summing->threads[id].state;
+    const struct last_execution *last = &summing->threads[id].last;
+    uint64_t left = last->exists ? last->left : UNKNOWN;
+    enum end_state state = last->state;
 
     uint64_t end = state == END_EXITED ? left : MIN(thread->exit, trace->end);
     end = left != UNKNOWN ? MAX(end, left) : end; // The last switch-out comes after the exit.

@@ -51,6 +51,13 @@ static inline void prefetch(const void *address) {
     __asm__ volatile(""); // Or gcc finds that the caller has no effect, and drops the calls to it.
 }
 
+/// The same for an object that may lie in several cache lines. `size` is not 0.
+static inline void prefetch_bytes(const void *start, size_t size) {
+    for (size_t at = 0; at < size - 1; at += 64)
+        prefetch((const char *)start + at);
+    prefetch((const char *)start + size - 1);
+}
+
 /// A zeroed array. Unlike calloc, NULL always means failure, even for no items.
 static inline void *array_new(size_t count, size_t size) {
     return calloc(count ? count : 1, size);
@@ -58,10 +65,11 @@ static inline void *array_new(size_t count, size_t size) {
 
 /// Adds to a total that may still be UNKNOWN. Sums saturate: counts come from untrusted files.
 static inline uint64_t add_known(uint64_t total, uint64_t value) {
-    uint64_t sum = 0;
-    if (LIKELY(!__builtin_add_overflow(total, value, &sum) && sum != UNKNOWN))
-        return sum;
-    return total == UNKNOWN ? value : value == UNKNOWN ? total : UNKNOWN - 1;
+    if (LIKELY((total | value) <= INT64_MAX))
+        return total + value;
+    if (total == UNKNOWN || value == UNKNOWN)
+        return MIN(total, value);
+    return total < UNKNOWN - value ? total + value : UNKNOWN - 1;
 }
 
 /// `value` * `part` / `whole`, rounded, with no overflow on the way. `whole` is not 0.

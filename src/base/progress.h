@@ -3,6 +3,10 @@
 
 #include "base/error.h"
 
+enum {
+    PROGRESS_STEP = 1 << 16, ///< Rows.
+};
+
 struct progress {
     weft_progress_fn *callback; ///< May be NULL.
     void *context;
@@ -18,5 +22,6 @@ progress_report(const struct progress *progress, const char *stage, uint64_t don
 /// The same for a loop to call at each row: it reports only now and then.
 MUST_CHECK static inline struct weft_error *
 progress_step(const struct progress *progress, const char *stage, uint64_t done, uint64_t total) {
-    return UNLIKELY(done % 65536 == 65535) ? progress_report(progress, stage, done, total) : NULL;
+    return UNLIKELY((done + 1) % PROGRESS_STEP == 0) ? progress_report(progress, stage, done, total)
+                                                     : NULL;
 }

@@ -30,6 +30,7 @@ struct weft_error *builder_create(const char *path, const struct weft_open_optio
     trace->skipped = complete_skip(options->skip);
     trace->start = trace->end = UNKNOWN;
     trace->machine.cpus = NO_ID;
+    threads_start(b);
     stacks_start(b);
     TRY_ALLOC(!b->out_of_memory);
     *ret = TAKE(b);
@@ -70,17 +71,25 @@ struct weft_error *builder_finish(struct builder *b, struct weft_trace **ret) {
 void builder_destroy(struct builder *b) {
     if (!b)
         return;
-    struct map *maps[] = {&b->thread_ids,   &b->process_ids, &b->module_ids,
-                          &b->build_id_ids, &b->frame_ids,   &b->stack_ids,
+    struct map *maps[] = {&b->thread_ids,
+                          &b->process_ids,
+                          &b->module_ids,
+                          &b->build_id_ids,
+                          &b->frame_ids,
+                          &b->stack_ids,
                           &b->chain_stacks,
-
-                          &b->gauge_ids,    &b->loss_ids,    NULL};
+                          &b->view_ids,
+                          &b->thread_total_ids,
+                          &b->throttles,
+                          &b->gauge_ids,
+                          &b->loss_ids,
+                          NULL};
     for (struct map **map = maps; *map; map++)
         map_free(*map);
+    free(b->thread_cache);
     vec_free(&b->threads);
     vec_free(&b->processes);
     vec_free(&b->build_ids);
-    map_free(&b->view_ids);
     vec_free(&b->views);
     vec_free(&b->batch.addresses);
     vec_free(&b->scratch_frames);
@@ -90,10 +99,8 @@ void builder_destroy(struct builder *b) {
         vec_free(&b->chains.items[i].totals);
     vec_free(&b->chains);
     vec_free(&b->blind_spells);
-    map_free(&b->thread_total_ids);
     vec_free(&b->thread_totals);
     vec_free(&b->pieces);
-    map_free(&b->throttles);
     mapping_pool_free(&b->mappings);
     series_free(&b->root_stacks);
     series_free(&b->renames_used);

@@ -96,6 +96,9 @@ uint32_t builder_thread(struct builder *b, struct task task);
 /// The same, but NO_ID if there is none.
 uint32_t builder_find_thread(const struct builder *b, uint64_t tid);
 
+/// Says that events of these threads are next, so that their cache misses can overlap.
+void builder_prefetch_threads(const struct builder *b, const uint32_t *tids, size_t count);
+
 uint32_t builder_idle_thread(struct builder *b, uint32_t cpu);
 
 /// A new thread with its parent's name. If it has another pid it is a new process, with a copy

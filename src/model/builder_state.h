@@ -82,7 +82,6 @@ struct piece {
 };
 
 enum {
-    THREAD_CACHE_SIZE = 4096, ///< Several times the threads that a large machine runs at once.
     RECENT_MAPPINGS = 4096,
     CHAIN_BATCH_SIZE = 64,
     CHAIN_KEYS = 64,
@@ -146,7 +145,8 @@ struct builder {
     VEC(struct thread_state) threads;
     VEC(struct process_state) processes;
     struct map thread_ids, process_ids;
-    struct cached_thread thread_cache[THREAD_CACHE_SIZE]; ///< By tid.
+    struct cached_thread *thread_cache; ///< By the bits of a tid that the mask has.
+    size_t thread_cache_mask;
 
     struct mapping_pool mappings;
     struct address_space kernel_space;
@@ -254,16 +254,17 @@ void lower_quality(struct builder *b, uint32_t execution, enum quality quality);
 /// One loss that has no place in the input.
 void count_loss(struct builder *b, enum loss_cause cause, uint64_t time, uint32_t cpu);
 
-/// Sorts the ids 0 to `count` - 1 stably by `key`. Gives NULL if they are in order already.
-MUST_CHECK struct weft_error *order_rows(const void *rows, size_t count,
-                                         uint64_t (*key)(const void *rows, uint32_t id),
-                                         uint32_t **ret);
+/// Sorts the ids 0 to `count` - 1 stably by their times. Where one is unknown, that in `otherwise`
+/// counts, unless that is NULL. Gives NULL if they are in order already.
+MUST_CHECK struct weft_error *order_rows(struct series times, const struct series *otherwise,
+                                         size_t count, uint32_t **ret);
 
 /// Keep a process's mappings, if they are about to lose code that may have been traced.
 void pt_images_before_map(struct builder *b, uint32_t process, const struct mapping *mapping);
 void pt_images_before_exec(struct builder *b, uint32_t process);
 
 // Each tracker's part of creating and finishing.
+void threads_start(struct builder *b);
 void stacks_start(struct builder *b);
 void threads_finish(struct builder *b);
 void coverage_finish(struct builder *b);

@@ -1,35 +1,39 @@
 /// Merges runs of events that are each in time order. A reader keeps one cursor for each run,
 /// so input that is nearly in order costs almost nothing. A zeroed merger is empty.
+///
+/// The runs play a tournament. Unlike a heap, that takes the same steps whichever of them wins,
+/// which matters because no processor can guess which CPU's event is next.
 #pragma once
 
-#include "base/vec.h"
+#include "base/base.h"
 
 struct merger_entry {
-    uint64_t time;  ///< Of the run's next event.
-    uint64_t order; ///< Runs that were added earlier win ties.
+    uint64_t time; ///< Of the run's next event.
     void *run;
 };
 
-struct merger {
-    VEC(struct merger_entry) heap;
-    uint64_t added;
+struct merger_match {
+    uint64_t time;
+    size_t seat; ///< The winner's. Runs that were added earlier have lower ones, and win ties.
 };
 
-/// False if memory ran out.
+struct merger {
+    struct merger_entry first;
+    struct merger_match *tree; ///< The final is at 1, and the seats are from `seats` on.
+    void **runs;               ///< By seat; NULL once the run has ended.
+    size_t seats, taken;
+};
+
+/// False if memory ran out. `run` is not NULL.
 MUST_CHECK bool merger_add(struct merger *merger, uint64_t time, void *run);
 
 /// The run whose event is next, or NULL.
 static inline const struct merger_entry *merger_first(const struct merger *merger) {
-    return merger->heap.count ? merger->heap.items : NULL;
+    return merger->first.run ? &merger->first : NULL;
 }
 
 /// Until this time, the first run's events come before those of all others.
-static inline uint64_t merger_horizon(const struct merger *merger) {
-    uint64_t horizon = UNKNOWN;
-    for (size_t child = 1; child <= 2 && child < merger->heap.count; child++)
-        horizon = MIN(horizon, merger->heap.items[child].time);
-    return horizon;
-}
+uint64_t merger_horizon(const struct merger *merger);
 
 /// Says that the first run's next event is now at `time`.
 void merger_advance(struct merger *merger, uint64_t time);

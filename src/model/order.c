@@ -12,13 +12,19 @@ static int compare_rows(const void *left, const void *right) {
     return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->id, b->id);
 }
 
-struct weft_error *order_rows(const void *rows, size_t count,
-                              uint64_t (*key)(const void *rows, uint32_t id), uint32_t **ret) {
+static inline struct keyed_row row_at(struct series times, const struct series *otherwise,
+                                      uint32_t id) {
+    uint64_t time = series_get(&times, id);
+    return (struct keyed_row){time == UNKNOWN && otherwise ? series_get(otherwise, id) : time, id};
+}
+
+struct weft_error *order_rows(struct series times, const struct series *otherwise, size_t count,
+                              uint32_t **ret) {
     *ret = NULL;
     AUTO_VEC(struct keyed_row) late = {0};
     uint64_t newest = 0;
     for (uint32_t id = 0; id < count; id++) {
-        struct keyed_row row = {key(rows, id), id};
+        struct keyed_row row = row_at(times, otherwise, id);
         if (row.key < newest)
             TRY_ALLOC(vec_push(&late, row));
         newest = MAX(newest, row.key);
@@ -34,7 +40,7 @@ struct weft_error *order_rows(const void *rows, size_t count,
     size_t next_late = 0;
     newest = 0;
     for (uint32_t id = 0; id < count; id++) {
-        struct keyed_row row = {key(rows, id), id};
+        struct keyed_row row = row_at(times, otherwise, id);
         if (row.key < newest)
             continue;
         newest = row.key;

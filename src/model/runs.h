@@ -8,6 +8,7 @@
 struct run {
     struct chunk *chunk;
     size_t position, end;
+    uint64_t last_time; ///< Of its last record, for a reader that has a use for it.
 };
 
 /// Adds a run whose first record is at `time`.

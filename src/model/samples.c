@@ -70,13 +70,9 @@ void builder_complete_sample(struct builder *b, uint32_t sample, uint64_t leaf, 
         put(b, &samples->stack, sample, stack);
 }
 
-static uint64_t sample_time(const void *samples, uint32_t id) {
-    return series_get(&((const struct samples *)samples)->time, id);
-}
-
 static struct weft_error *sort_samples(struct samples *samples) {
     AUTO_FREE uint32_t *order = NULL;
-    TRY(order_rows(samples, samples->count, sample_time, &order));
+    TRY(order_rows(samples->time, NULL, samples->count, &order));
     struct series *list[SAMPLE_SERIES];
     samples_list_series(samples, list);
     for (size_t i = 0; order && i < SAMPLE_SERIES; i++)

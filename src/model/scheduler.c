@@ -225,17 +225,11 @@ void builder_taint(struct builder *b, uint32_t cpu, uint32_t thread, enum qualit
         lower_quality(b, b->threads.items[thread].running, quality);
 }
 
-static uint64_t execution_time(const void *executions, uint32_t id) {
-    const struct executions *all = executions;
-    uint64_t start = series_get(&all->start, id);
-    return start != UNKNOWN ? start : series_get(&all->end, id);
-}
-
 static struct weft_error *sort_executions(struct builder *b) {
     struct weft_trace *trace = b->trace;
     struct executions *all = &trace->executions;
     AUTO_FREE uint32_t *order = NULL;
-    TRY(order_rows(all, all->count, execution_time, &order));
+    TRY(order_rows(all->start, &all->end, all->count, &order));
     if (!order)
         return NULL;
 

@@ -1,4 +1,5 @@
 /// Tracks which thread and process each id stands for, and their names.
+#include "base/pages.h"
 #include "model/builder_state.h"
 
 /// Keys of `thread_ids`: a tid, the pid of threads with no tid, or the CPU of an idle thread.
@@ -8,8 +9,32 @@ enum {
     BY_CPU,
 };
 
+enum {
+    SMALLEST_THREAD_CACHE = 4096,
+};
+
 /// A recorder that listens twice writes each fork twice, microseconds apart.
 #define REPEATED_FORK_NS 1000000
+
+static inline struct cached_thread *cached_thread(const struct builder *b, uint64_t tid) {
+    return &b->thread_cache[tid & b->thread_cache_mask];
+}
+
+/// Tids are mostly consecutive, so with a place for each thread few of them share one.
+static void replace_thread_cache(struct builder *b, size_t size) {
+    struct cached_thread *cache = prefer_huge_pages(array_new(size, sizeof *cache));
+    if (!cache) {
+        check(b, false);
+        return;
+    }
+    free(b->thread_cache);
+    b->thread_cache = cache;
+    b->thread_cache_mask = size - 1;
+}
+
+void threads_start(struct builder *b) {
+    replace_thread_cache(b, SMALLEST_THREAD_CACHE);
+}
 
 static uint32_t add_process(struct builder *b, uint64_t pid) {
     uint32_t id = (uint32_t)b->processes.count;
@@ -32,14 +57,16 @@ static void join_process(struct builder *b, uint32_t thread, uint32_t process) {
     struct thread *member = &b->trace->threads.items[thread];
     struct process *owner = &b->trace->processes.items[process];
     member->process = process;
-    b->thread_cache[member->tid % THREAD_CACHE_SIZE].entry = 0;
+    cached_thread(b, member->tid)->entry = 0;
     if (owner->main_thread == NO_ID || member->tid == owner->pid)
         owner->main_thread = thread;
 }
 
 static uint32_t add_thread(struct builder *b, uint64_t key, uint32_t key_kind, uint64_t tid) {
     uint32_t id = (uint32_t)b->threads.count;
-    b->thread_cache[tid % THREAD_CACHE_SIZE].entry = 0;
+    if (id > b->thread_cache_mask)
+        replace_thread_cache(b, 4 * (b->thread_cache_mask + 1));
+    cached_thread(b, tid)->entry = 0;
     struct thread thread = {.tid = (uint32_t)tid,
                             .process = NO_ID,
                             .birth = UNKNOWN,
@@ -57,7 +84,7 @@ uint32_t builder_find_thread(const struct builder *b, uint64_t tid) {
     return map_get(&b->thread_ids, tid, BY_TID);
 }
 
-__attribute__((noinline)) static uint32_t find_or_add_thread(struct builder *b, struct task task) {
+static uint32_t find_or_add_thread(struct builder *b, struct task task) {
     uint64_t key = task.tid == UNKNOWN ? task.pid : task.tid;
     uint32_t key_kind = task.tid == UNKNOWN ? BY_PID : BY_TID;
     uint32_t id = map_get(&b->thread_ids, key, key_kind);
@@ -76,11 +103,29 @@ __attribute__((noinline)) static uint32_t find_or_add_thread(struct builder *b, 
     return id;
 }
 
+__attribute__((noinline)) static uint32_t cache_thread(struct builder *b, struct task task) {
+    uint32_t id = find_or_add_thread(b, task);
+    *cached_thread(b, task.tid) = (struct cached_thread){task, id + 1};
+    return id;
+}
+
 uint32_t builder_thread(struct builder *b, struct task task) {
-    struct cached_thread *cached = &b->thread_cache[task.tid % THREAD_CACHE_SIZE];
-    if (UNLIKELY(!cached->entry || cached->task.tid != task.tid || cached->task.pid != task.pid))
-        *cached = (struct cached_thread){task, find_or_add_thread(b, task) + 1};
-    return cached->entry - 1;
+    const struct cached_thread *cached = cached_thread(b, task.tid);
+    if (LIKELY(cached->entry && cached->task.tid == task.tid && cached->task.pid == task.pid))
+        return cached->entry - 1;
+    return cache_thread(b, task);
+}
+
+void builder_prefetch_threads(const struct builder *b, const uint32_t *tids, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        prefetch(cached_thread(b, tids[i]));
+    for (size_t i = 0; i < count; i++) {
+        uint32_t entry = cached_thread(b, tids[i])->entry;
+        if (entry) {
+            prefetch_bytes(&b->threads.items[entry - 1], sizeof *b->threads.items);
+            prefetch_bytes(&b->trace->threads.items[entry - 1], sizeof *b->trace->threads.items);
+        }
+    }
 }
 
 static void set_name(struct builder *b, uint64_t time, uint32_t thread, const char *name) {
@@ -220,7 +265,7 @@ uint32_t builder_take_over_id(struct builder *b, uint32_t thread, uint32_t cpu) 
     if (thread == NO_ID || caller == NO_ID || threads[thread].exit == UNKNOWN ||
         threads[caller].exit != UNKNOWN || threads[caller].process != threads[thread].process)
         return thread;
-    b->thread_cache[threads[thread].tid % THREAD_CACHE_SIZE].entry = 0;
+    cached_thread(b, threads[thread].tid)->entry = 0;
     check(b, map_put(&b->thread_ids, threads[thread].tid, BY_TID, caller));
     return caller;
 }

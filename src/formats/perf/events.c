@@ -44,11 +44,15 @@ struct perf_event *events_find_among_many(const struct perf_events *events,
 }
 
 struct weft_error *events_add_id(struct perf_events *events, uint64_t id, uint32_t event) {
-    if (map_get(&events->id_indexes, id, 0) != NO_ID)
+    if (events_find_id(events, id))
         return NULL;
     size_t index = events->ids.count;
+    if (!index)
+        events->first_id = id;
+    uint64_t distance = id - events->first_id;
     TRY_ALLOC(index < NO_ID && vec_push(&events->ids, (struct event_id){event, NO_ID}) &&
-              map_put(&events->id_indexes, id, 0, (uint32_t)index));
+              (distance < NEAR_IDS ? series_set(&events->near_ids, distance, index)
+                                   : map_put(&events->far_ids, id, 0, (uint32_t)index)));
     return NULL;
 }
 
@@ -86,5 +90,6 @@ void event_set_name(struct perf_event *event, const char *name, enum name_rank r
 void events_free(struct perf_events *events) {
     vec_free(&events->list);
     vec_free(&events->ids);
-    map_free(&events->id_indexes);
+    series_free(&events->near_ids);
+    map_free(&events->far_ids);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/series.h"
 #include "formats/perf/attr.h"
 #include "formats/perf/scanner.h"
 #include "formats/perf/tracing_data.h"
@@ -16,6 +17,7 @@ enum name_rank {
 
 enum {
     ABSENT = 1 << 20, ///< An offset past the end of any record.
+    NEAR_IDS = 1 << 18,
 };
 
 /// Where the fields of a fixed size are, in bytes from the first of them.
@@ -49,7 +51,10 @@ struct event_id {
 struct perf_events {
     VEC(struct perf_event) list;
     VEC(struct event_id) ids;
-    struct map id_indexes;
+    // The kernel counts ids up, so nearly all are found by their distance from the first.
+    uint64_t first_id;
+    struct series near_ids;
+    struct map far_ids;
 
     bool inherited; ///< Some event follows new threads.
     bool mixed_trailers;
@@ -68,7 +73,9 @@ MUST_CHECK struct weft_error *events_add_id(struct perf_events *events, uint64_t
 
 /// NULL if no event has the id.
 static inline struct event_id *events_find_id(const struct perf_events *events, uint64_t id) {
-    uint32_t index = map_get(&events->id_indexes, id, 0);
+    uint64_t distance = id - events->first_id;
+    uint32_t index = LIKELY(distance < NEAR_IDS) ? series_id(&events->near_ids, distance)
+                                                 : map_get(&events->far_ids, id, 0);
     return index == NO_ID ? NULL : &events->ids.items[index];
 }
 

@@ -9,6 +9,7 @@ library_sources += files(
   'header.c',
   'kernel_records.c',
   'mappings.c',
+  'merge.c',
   'order.c',
   'perf.c',
   'samples.c',

@@ -3,6 +3,7 @@
 
 #include "formats/format.h"
 #include "formats/perf/decode.h"
+#include "model/runs.h"
 
 /// What the executions are made from. Several kinds may describe one switch, so only the best
 /// that the file has is used.
@@ -203,9 +204,10 @@ uint64_t perf_link_register(const struct attr *attr, const struct perf_sample *s
 
 // switches.c
 void perf_switch_record(struct perf_reader *r, struct record *record, const struct stamp *stamp);
-/// The same for as many switches before `horizon` as follow each other at the cursor, which moves
-/// past them. It may take none: it is only a quicker way, for records in the usual form.
-void perf_switch_records(struct perf_reader *r, struct cursor *records, uint64_t horizon);
+/// The same for as many switches as follow each other from `*run` on, in runs of this machine's
+/// byte order. Their positions move on, and `*run` to the last that it has looked into. Returns
+/// whether it took any: it is only a quicker way, for records in the usual form.
+bool perf_switch_records(struct perf_reader *r, struct run **run, const struct run *end);
 uint32_t perf_sample_thread(struct perf_reader *r, const struct perf_event *event,
                             const struct perf_sample *sample);
 /// Reports the switch or wake-up that a sample stands for, if any.

@@ -26,42 +26,71 @@ void perf_switch_record(struct perf_reader *r, struct record *record, const stru
                       cursor_peek_u32(&other, 0), cursor_peek_u32(&other, 4));
 }
 
-void perf_switch_records(struct perf_reader *r, struct cursor *records, uint64_t horizon) {
-    struct cursor rest = {.at = records->at, .end = records->end};
-    uint32_t type = cursor_peek_u32(&rest, 0);
-    if ((type != RECORD_SWITCH && type != RECORD_SWITCH_CPU_WIDE) ||
-        r->evidence != EVIDENCE_RECORDS || r->events.mixed_trailers || r->events.unordered)
-        return;
+/// The 8 bytes at an offset that is known to lie in the record.
+ALWAYS_INLINE struct cursor word_at(const uint8_t *record, uint32_t offset) {
+    return (struct cursor){.at = record + offset, .end = record + offset + 8};
+}
 
-    // They all have one size, which spares most of the work of decoding each.
-    const struct places places = r->events.list.items[0].trailer;
-    const uint32_t other_size = type == RECORD_SWITCH_CPU_WIDE ? 8 : 0;
-    const uint32_t size = RECORD_HEADER_SIZE + other_size + places.size;
-    uint64_t last_time = UNKNOWN;
-    uint64_t last_task = 0;
-    uint32_t thread = NO_ID;
-    while (cursor_left(&rest) >= size) {
-        struct cursor header = {.at = rest.at, .end = rest.at + RECORD_HEADER_SIZE};
-        struct cursor other = {.at = header.end, .end = header.end + other_size};
-        struct cursor trailer = {.at = other.end, .end = other.end + places.size};
-        struct stamp stamp = decode_stamp(&places, &trailer);
-        bool same_type = cursor_u32(&header) == type;
-        uint16_t misc = cursor_u16(&header);
-        if (!same_type || cursor_u16(&header) != size || stamp.time >= horizon)
+/// `places` count from the start of the record, and have a task and a time.
+ALWAYS_INLINE struct stamp stamp_at(const uint8_t *record, const struct places *places) {
+    struct cursor task = word_at(record, places->task);
+    struct cursor time = word_at(record, places->time);
+    struct cursor cpu = word_at(record, places->cpu < ABSENT ? places->cpu : 0);
+    return (struct stamp){.pid = cursor_peek_u32(&task, 0),
+                          .tid = cursor_peek_u32(&task, 4),
+                          .cpu = places->cpu < ABSENT ? cursor_u32(&cpu) : NO_ID,
+                          .time = cursor_u64(&time)};
+}
+
+/// They all have one size, which spares most of the work of decoding each.
+ALWAYS_INLINE bool take_switches(struct perf_reader *r, struct run **runs, const struct run *end,
+                                 uint32_t type) {
+    const struct places *own = &r->events.list.items[0].trailer;
+    const uint32_t trailer = RECORD_HEADER_SIZE + (type == RECORD_SWITCH_CPU_WIDE ? 8 : 0);
+    const struct places places = {.task = trailer + own->task,
+                                  .time = trailer + own->time,
+                                  .cpu = trailer + own->cpu,
+                                  .size = trailer + own->size};
+    uint64_t earliest = UNKNOWN;
+    uint64_t latest = 0;
+    for (struct run *run = *runs; run < end; run++) {
+        const uint8_t *record = run->chunk->data + run->position;
+        for (const uint8_t *stop = run->chunk->data + run->end; stop - record >= places.size;
+             record += places.size) {
+            struct cursor header = word_at(record, 0);
+            bool same_type = cursor_u32(&header) == type;
+            uint16_t misc = cursor_u16(&header);
+            struct stamp stamp = stamp_at(record, &places);
+            if (!same_type || cursor_u16(&header) != places.size || stamp.time == UNKNOWN)
+                break;
+            struct cursor other = {record + RECORD_HEADER_SIZE, record + trailer};
+            report_record(r, misc, stamp, perf_thread(r, stamp.pid, stamp.tid, &stamp),
+                          cursor_peek_u32(&other, 0), cursor_peek_u32(&other, 4));
+            earliest = MIN(earliest, stamp.time);
+            latest = MAX(latest, stamp.time);
+        }
+        run->position = (size_t)(record - run->chunk->data);
+        *runs = run;
+        if (run->position < run->end)
             break;
-        // A switch-out mostly follows the same thread's switch-in. Tid 0 depends on the CPU.
-        if (thread == NO_ID || key_of_pair(stamp.pid, stamp.tid) != last_task || !stamp.tid)
-            thread = perf_thread(r, stamp.pid, stamp.tid, &stamp);
-        report_record(r, misc, stamp, thread, cursor_peek_u32(&other, 0),
-                      cursor_peek_u32(&other, 4));
-        if (last_time == UNKNOWN) // The first may be the first event of all.
-            builder_note_time(r->builder, stamp.time);
-        last_time = stamp.time;
-        last_task = key_of_pair(stamp.pid, stamp.tid);
-        rest.at += size;
     }
-    builder_note_time(r->builder, last_time);
-    records->at = rest.at;
+    if (earliest == UNKNOWN)
+        return false;
+    builder_note_time(r->builder, earliest);
+    builder_note_time(r->builder, latest);
+    return true;
+}
+
+bool perf_switch_records(struct perf_reader *r, struct run **run, const struct run *end) {
+    const struct perf_event *first = r->events.list.items;
+    if (r->evidence != EVIDENCE_RECORDS || !first || r->events.mixed_trailers ||
+        first->trailer.task == ABSENT || first->trailer.time == ABSENT)
+        return false;
+    struct cursor header = cursor_over((*run)->chunk->data + (*run)->position,
+                                       (*run)->end - (*run)->position, HOST_IS_BIG_ENDIAN);
+    return cursor_u32(&header) == RECORD_SWITCH
+               ? take_switches(r, run, end, RECORD_SWITCH)
+               : take_switches(r, run, end, RECORD_SWITCH_CPU_WIDE);
 }
 
 static uint32_t id_field(const struct perf_event *event, enum field_name name,
