@@ -256,12 +256,3 @@ struct weft_error *expr_compile(struct weft_table *table, const char *text,
     *ret = root;
     return NULL;
 }
-
-struct weft_error *expr_compile_condition(struct weft_table *table, const char *text,
-                                          const struct expr **ret) {
-    TRY(expr_compile(table, text, ret));
-    if ((*ret)->type == WEFT_BOOL)
-        return NULL;
-    return error_usage("compare it with something, as in 'x > 5'", "\"%s\" is not a condition",
-                       text);
-}

@@ -61,3 +61,12 @@ const char *expr_infer_type(struct expr *node) {
                          : "cannot compare a number, a text or a condition with another kind";
     }
 }
+
+struct weft_error *expr_compile_condition(struct weft_table *table, const char *text,
+                                          const struct expr **ret) {
+    TRY(expr_compile(table, text, ret));
+    if ((*ret)->type == WEFT_BOOL)
+        return NULL;
+    return error_usage("compare it with something, as in 'x > 5'", "\"%s\" is not a condition",
+                       text);
+}

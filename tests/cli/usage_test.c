@@ -1,5 +1,7 @@
 /// The command line, as far as it goes without reading a trace.
 #include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/progress_bar.h"
 #include "support/scratch.h"
 #include "support/test.h"
 
@@ -101,14 +103,45 @@ TEST(an_interrupt_ends_a_wait_for_input_and_leaves_no_file) {
     assert_string_equal(result.out, "143\n");
 }
 
-TEST(a_terminal_is_no_trace) {
+static int open_terminal(void) {
     int terminal = posix_openpt(O_RDWR | O_NOCTTY);
     if (terminal < 0 || grantpt(terminal) != 0 || unlockpt(terminal) != 0)
         skip_because("there are no pseudo-terminals");
+    return terminal;
+}
+
+TEST(a_terminal_is_no_trace) {
+    int terminal = open_terminal();
     struct shell_result result = scratch_shell(WEFT "threads - < %s", ptsname(terminal));
     close(terminal);
     assert_int_equal(result.status, 2);
     assert_contains(result.err, "which is a terminal");
+}
+
+TEST(a_terminal_gets_a_bar_that_is_gone_when_its_stage_ends) {
+    int terminal = open_terminal();
+    int screen = open(ptsname(terminal), O_WRONLY | O_NOCTTY);
+    int saved = dup(STDERR_FILENO);
+    setenv("TERM", "xterm", 1);
+    unsetenv("COLUMNS");
+    assert_int_equal(dup2(screen, STDERR_FILENO), STDERR_FILENO);
+    struct progress_bar bar = {.next_ms = 1}; // Its delay is over.
+    struct progress quiet = progress_bar_attach(&bar, true);
+    struct progress progress = progress_bar_attach(&bar, false);
+    error_destroy(progress_report(&progress, "sorting", 1, 4));
+    error_destroy(progress_report(&progress, "sorting", 4, 4));
+    fputs("$", stderr);
+    dup2(saved, STDERR_FILENO);
+
+    char shown[512] = "";
+    while (!strchr(shown, '$'))
+        assert_true(read(terminal, shown + strlen(shown), sizeof shown - strlen(shown) - 1) > 0);
+    assert_null(quiet.callback);
+    assert_true(starts_with(shown, ERASE_LINE " 25% █"));
+    assert_true(ends_with(shown, "░ sorting" ERASE_LINE "$"));
+    close(saved);
+    close(screen);
+    close(terminal);
 }
 
 int main(void) {
@@ -123,6 +156,7 @@ int main(void) {
         cmocka_unit_test(a_failed_command_leaves_the_output_as_it_was),
         cmocka_unit_test(an_interrupt_ends_a_wait_for_input_and_leaves_no_file),
         cmocka_unit_test(a_terminal_is_no_trace),
+        cmocka_unit_test(a_terminal_gets_a_bar_that_is_gone_when_its_stage_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
