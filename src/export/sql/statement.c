@@ -211,7 +211,8 @@ unsigned sql_skip(const char *text, const struct weft_table_options *selection) 
     for (size_t i = 0; i < statement.uses.count; i++) {
         const struct table_use *use = &statement.uses.items[i];
         struct weft_table_options options = catalog_options(use->name, use->argument, selection);
-        options.columns = uses_any ? NULL : words;
+        options.columns = uses_any ? NULL : ""; // Only those that its words may name.
+        options.where = words;
         unsigned skip = analysis_skip(use->name, &options);
         common &= skip & WEFT_SKIP_CODE ? skip | no_code : skip;
     }
