@@ -55,6 +55,12 @@ ALWAYS_INLINE void find_next_frame(struct builder *b, const uint64_t *addresses,
     lookup->frame = frame_at(b, space_of_lookup(lookup), address);
 }
 
+/// Starts to fetch both places where known_stack() looks.
+ALWAYS_INLINE void prefetch_next_stack(const struct builder *b, const struct chain_lookup *lookup) {
+    prefetch(&b->trace->code.stacks.items[lookup->stack + 1]);
+    map_prefetch(&b->stack_ids, lookup->stack, lookup->frame);
+}
+
 /// Moves on by `count` callers, if they are known by their fingerprint.
 static inline bool recall(const struct builder *b, struct fingerprint print, size_t count,
                           struct chain_lookup *lookup) {
@@ -96,7 +102,7 @@ ALWAYS_INLINE void recall_callers(struct builder *b, const uint64_t *addresses,
         prefetch_frame(b, space_of_lookup(lookup), addresses[i] - 1);
     find_next_frame(b, addresses, lookup);
     if (lookup->stack != NO_ID)
-        prefetch(&b->trace->code.stacks.items[lookup->stack + 1]);
+        prefetch_next_stack(b, lookup);
 }
 
 /// Moves on by one caller, whose stack is given.
@@ -115,8 +121,7 @@ static bool follow_known_caller(struct builder *b, const uint64_t *addresses,
     if (known == NO_ID)
         return false;
     pass_caller(b, addresses, known, lookup);
-    prefetch(&b->trace->code.stacks.items[known + 1]);
-    map_prefetch(&b->stack_ids, known, lookup->frame);
+    prefetch_next_stack(b, lookup);
     return lookup->callers_left > 0;
 }
 

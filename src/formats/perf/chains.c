@@ -48,27 +48,39 @@ static bool is_too_deep(const struct attr *attr, size_t depth) {
     return attr->max_stack ? depth >= attr->max_stack : depth == DEFAULT_MAX_STACK;
 }
 
+/// Copies addresses until a marker, a zero or the end, and returns where its copies end.
+ALWAYS_INLINE uint64_t *copy_addresses(struct cursor *chain, bool swap, uint64_t *end) {
+    const uint8_t *at = chain->at;
+    for (const uint8_t *stop = at + cursor_left(chain) / 8 * 8; at < stop; at += 8) {
+        uint64_t entry = cursor_u64(&(struct cursor){at, at + 8, swap});
+        if (UNLIKELY(entry - 1 >= (uint64_t)MARKER_LOWEST - 1))
+            break;
+        *end++ = entry;
+    }
+    chain->at = at;
+    return end;
+}
+
 static void split_chain(const struct attr *attr, struct cursor chain, enum mode mode,
                         struct parts *parts, uint64_t *cookie) {
-    uint64_t *first = parts->end;
-    uint64_t *start = first;
-    uint64_t *end = first;
-    while (cursor_left(&chain)) {
-        uint64_t entry = cursor_u64(&chain);
-        if (LIKELY(entry && !is_marker(entry))) {
-            *end++ = entry;
-        } else if (entry) { // A walk that ran off the stack leaves zeros.
-            parts->end = end;
-            add_part(parts, mode, start);
-            start = end;
-            mode = mode_after(entry);
-            if (entry == (uint64_t)MARKER_USER_DEFERRED)
-                *cookie = cursor_u64(&chain);
-        }
+    const uint64_t *first = parts->end;
+    const uint64_t *start = first;
+    for (;;) {
+        parts->end = UNLIKELY(chain.swap) ? copy_addresses(&chain, true, parts->end)
+                                          : copy_addresses(&chain, false, parts->end);
+        if (!cursor_left(&chain))
+            break;
+        uint64_t marker = cursor_u64(&chain);
+        if (!marker) // A walk that ran off the stack leaves zeros.
+            continue;
+        add_part(parts, mode, start);
+        start = parts->end;
+        mode = mode_after(marker);
+        if (marker == (uint64_t)MARKER_USER_DEFERRED)
+            *cookie = cursor_u64(&chain);
     }
-    parts->end = end;
     add_part(parts, mode, start);
-    if (is_too_deep(attr, (size_t)(end - first)))
+    if (is_too_deep(attr, (size_t)(parts->end - first)))
         parts->cut = CUT_TOO_DEEP;
 }
 
