@@ -156,6 +156,22 @@ TEST(one_trace_inside_is_found_and_two_are_named) {
     assert_contains(err ? err->message : NULL, "2 separate traces: second, x/first");
 }
 
+static size_t folders_asked_about;
+
+static bool is_counted_toy(const struct input *input) {
+    folders_asked_about += input->is_folder;
+    return is_toy(input);
+}
+
+TEST(a_folder_of_many_traces_is_looked_through_once) {
+    shell("mkdir -p crowd/5x && cd crowd && for i in $(seq 9) 5x/1; do printf toy >$i; done");
+    AUTO(input_cleanup) struct input *folder = open_folder("crowd");
+    AUTO(input_cleanup) struct input *found = NULL;
+    AUTO(error_cleanup) struct weft_error *err = search_for_trace(folder, is_counted_toy, &found);
+    assert_contains(err ? err->message : NULL, "10 separate traces: 1, 2, 3, 4, ...");
+    assert_int_equal(folders_asked_about, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_folder_lists_its_files_in_order_at_any_depth),
@@ -169,6 +185,7 @@ int main(void) {
         cmocka_unit_test(depth_is_bounded),
         cmocka_unit_test(open_members_take_no_descriptors),
         cmocka_unit_test(one_trace_inside_is_found_and_two_are_named),
+        cmocka_unit_test(a_folder_of_many_traces_is_looked_through_once),
     };
     return cmocka_run_group_tests(tests, make_tree, NULL);
 }
