@@ -146,6 +146,15 @@ TEST(text_may_have_windows_line_ends_and_a_byte_order_mark) {
     assert_skipped(write_trace(start.data, "event {\r\nid = 1;\r\n};\r\n", "", 0));
 }
 
+TEST(an_attribute_may_be_a_character) {
+    const char *path = write_trace(tsdl_start, "event { id = 1; };", "", 0);
+    AUTO(strbuf_free) struct strbuf text = {0};
+    append_file(&text, scratch_path("trace/metadata"));
+    strbuf_add(&text, "env { a = '\\''; b = '\"'; c = \"'\"; };");
+    scratch_write("trace/metadata", text.data, text.length);
+    assert_skipped(path);
+}
+
 TEST(a_field_that_cannot_be_walked_is_damage_where_it_is_met) {
     static const char *const cases[][2] = {
         {"u8 x[absent];", "line 5: the length of 'x' is no earlier integer field"},
@@ -187,6 +196,7 @@ int main(void) {
         cmocka_unit_test(every_type_of_ctf_2_is_passed_over),
         cmocka_unit_test(broken_metadata_names_the_line),
         cmocka_unit_test(text_may_have_windows_line_ends_and_a_byte_order_mark),
+        cmocka_unit_test(an_attribute_may_be_a_character),
         cmocka_unit_test(a_field_that_cannot_be_walked_is_damage_where_it_is_met),
         cmocka_unit_test(nesting_and_sizes_have_limits),
     };

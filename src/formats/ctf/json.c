@@ -6,7 +6,6 @@
 #include <json.h>
 
 enum {
-    FRAGMENT_MARK = 0x1e,
     DEEPEST_JSON = 4 * CTF_DEEPEST_TYPE, ///< A level of types takes three of JSON.
     LARGEST_FRAGMENT_MIB = 1,
 };
@@ -348,7 +347,7 @@ void ctf_parse_json(struct ctf_parse *p, const char *text, size_t size) {
     if (!ctf_check(p, tokener != NULL))
         return;
     for (const char *end = text + size; text < end && !p->error;) {
-        const char *next = memchr(text, FRAGMENT_MARK, (size_t)(end - text));
+        const char *next = memchr(text, CTF_FRAGMENT_MARK, (size_t)(end - text));
         size_t length = (size_t)((next ? next : end) - text);
         if (strspn(text, " \t\r\n") < length && has_room_for(p, length))
             read_fragment(p, tokener, text, length);

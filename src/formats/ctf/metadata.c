@@ -8,13 +8,16 @@
 enum {
     PACKET_MAGIC = 0x75d11d57,
     PACKET_HEADER_SIZE = 37,
-    FRAGMENT_MARK = 0x1e,
     SPARE_IDS = 256,
 };
 
-static bool is_in_packets(const struct input *file, bool big_endian) {
+static bool has_magic(const struct input *file, bool big_endian) {
     struct cursor head = input_head(file, big_endian);
     return cursor_u32(&head) == PACKET_MAGIC;
+}
+
+static bool is_in_packets(const struct input *file) {
+    return has_magic(file, false) || has_magic(file, true);
 }
 
 bool ctf_is_metadata(const struct input *file) {
@@ -23,12 +26,12 @@ bool ctf_is_metadata(const struct input *file) {
         if (memmem(file->head, file->head_size, signs[i], strlen(signs[i])))
             return true;
     }
-    return is_in_packets(file, false) || is_in_packets(file, true);
+    return is_in_packets(file);
 }
 
 /// Moves the text of all packets to the front of `bytes`.
 static struct weft_error *join_packets(const struct input *file, uint8_t *bytes, size_t *size) {
-    struct cursor rest = cursor_over(bytes, *size, is_in_packets(file, true));
+    struct cursor rest = cursor_over(bytes, *size, has_magic(file, true));
     *size = 0;
     while (cursor_left(&rest)) {
         size_t offset = (size_t)(rest.at - bytes);
@@ -60,7 +63,7 @@ static struct weft_error *join_packets(const struct input *file, uint8_t *bytes,
 /// `text` has room for the file and a NUL.
 static struct weft_error *read_text(const struct input *file, uint8_t *text, size_t *size) {
     TRY(input_read(file, 0, text, file->size, size));
-    if (is_in_packets(file, false) || is_in_packets(file, true))
+    if (is_in_packets(file))
         TRY(join_packets(file, text, size));
     text[*size] = '\0';
     struct error_context context = {.file = file->path,
@@ -169,7 +172,7 @@ struct weft_error *ctf_metadata_read(const struct input *file, struct ctf_metada
     const char *start = (const char *)text;
     const char *end = start + size;
     start += starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    p.metadata->version = *start == FRAGMENT_MARK ? 2 : 1;
+    p.metadata->version = *start == CTF_FRAGMENT_MARK ? 2 : 1;
     (p.metadata->version == 2 ? ctf_parse_json : ctf_parse_tsdl)(&p, start, (size_t)(end - start));
     link_classes(&p);
     TRY(TAKE(p.error));

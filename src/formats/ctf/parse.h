@@ -6,6 +6,10 @@
 
 #include "formats/ctf/metadata.h"
 
+enum {
+    CTF_FRAGMENT_MARK = 0x1e, ///< Starts each JSON object of CTF 2.
+};
+
 struct ctf_parse {
     struct ctf_metadata *metadata;
     size_t line;

@@ -82,7 +82,7 @@ static void parse_environment(struct tsdl *t) {
 }
 
 static void parse_clock(struct tsdl *t) {
-    struct ctf_clock clock = {.frequency = 1000000000};
+    struct ctf_clock clock = {.frequency = NS_PER_SECOND};
     for (struct entry entry = {0}; next_entry(t, &entry);) {
         if (is(&entry, "name"))
             clock.name = entry.value.text;

@@ -47,10 +47,11 @@ static void scan_number(struct tsdl *t) {
     t->at = end + strspn(end, "uUlL");
 }
 
+/// A character constant is only ever the value of an attribute, so it passes for a string.
 static void scan_string(struct tsdl *t) {
     const char *start = t->at + 1;
     const char *close = start;
-    while (*close && *close != '"')
+    while (*close && *close != *t->at)
         close += close[0] == '\\' && close[1] ? 2 : 1;
     if (!*close)
         ctf_fail(t->parse, "a string is not closed");
@@ -64,7 +65,7 @@ static void scan(struct tsdl *t) {
     t->token = (struct token){TOKEN_END, {"", 0}};
     if (start == t->end || t->parse->error)
         return;
-    if (*start == '"') {
+    if (*start == '"' || *start == '\'') {
         scan_string(t);
         return;
     }
