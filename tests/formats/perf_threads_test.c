@@ -105,6 +105,20 @@ TEST(tid_zero_in_user_mode_is_not_idle) {
     assert_rows(open_trace(pw_save(w)), "samples", "tid,weight", "-,9");
 }
 
+TEST(switch_records_never_take_over_from_the_tracepoint_in_a_namespace) {
+    struct pw *w = pw_new();
+    pw_sched_switch_event(w, (struct pw_event){.name = "sched:sched_switch"}, 0);
+    pw_event(w, "dummy", PW_SOFTWARE(DUMMY), .flags = PW_SWITCHES);
+    for (uint64_t time = 100; time <= 500000; time += 100) { // Too long to be merged at once.
+        pw_sched_switch(w, 0, 0, 900, .time = time, .tid = 0);
+        pw_in(w, .event = 1, .time = time + 1, .tid = 0);
+        pw_sched_switch(w, 900, 1, 0, .time = time + 10, .tid = 0);
+        pw_out(w, .event = 1, .time = time + 11, .tid = 0);
+        pw_round(w);
+    }
+    assert_rows(open_trace(pw_save(w)), "threads", "tid,executions,on_cpu_ns", "900,5000,50000");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sample_has_the_name_of_its_time_and_a_thread_its_last),
@@ -116,6 +130,7 @@ int main(void) {
         cmocka_unit_test(each_cpu_has_an_idle_thread_which_is_left_out_unless_asked_for),
         cmocka_unit_test(in_a_pid_namespace_the_kernels_tids_win),
         cmocka_unit_test(tid_zero_in_user_mode_is_not_idle),
+        cmocka_unit_test(switch_records_never_take_over_from_the_tracepoint_in_a_namespace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

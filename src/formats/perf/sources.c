@@ -77,14 +77,13 @@ struct weft_error *perf_prepare(struct perf_reader *r) {
                 map_put(&r->sampled_codes, event->attr.config, type_and_scope(&event->attr), 0));
         has_switch_fields |= event->tracepoint && event->tracepoint->kind == TRACEPOINT_SWITCH;
     }
-    if (r->has_switch_records)
-        r->evidence = EVIDENCE_RECORDS;
-    if (has_switch_fields && !r->survey.done) {
+    if (has_switch_fields && !r->survey.done)
         TRY(perf_survey(r));
-        // Switch records cannot tell the tasks outside a namespace from each other, or from idle.
-        if (r->survey.in_namespace && !r->survey.per_task)
-            r->evidence = EVIDENCE_TRACEPOINT;
-    }
+    // Switch records cannot tell the tasks outside a namespace from each other, or from idle.
+    if (r->survey.in_namespace && !r->survey.per_task)
+        r->evidence = EVIDENCE_TRACEPOINT;
+    else if (r->has_switch_records)
+        r->evidence = EVIDENCE_RECORDS;
     if (r->evidence != EVIDENCE_NONE)
         builder_expect_switches(r->builder);
 
