@@ -1,4 +1,6 @@
 /// The same records mean the same in every form of perf.data.
+#include "base/cursor.h"
+#include "model/trace.h"
 #include "support/perf_writer.h"
 #include "support/scratch.h"
 #include "support/tables.h"
@@ -159,6 +161,29 @@ TEST(the_header_of_a_directory_alone_asks_for_the_folder) {
                    WEFT_ERROR_DAMAGED, "folder");
 }
 
+TEST(the_data_of_hardware_that_is_not_decoded_is_warned_of) {
+    struct pw *w = start((struct pw_options){0});
+    pw_record(w, PW_AUXTRACE_INFO, WORDS(pw_pair(w, 4, 0), 8, 1));
+    assert_null(find_warning(open_trace(pw_save(w)), WEFT_ERROR_UNSUPPORTED));
+    pw_record(w, PW_AUXTRACE, WORDS(8, 0, 0, 0, 0));
+    pw_append(w, BYTES("12345678"));
+    assert_problem(find_warning(open_trace(pw_save(w)), WEFT_ERROR_UNSUPPORTED),
+                   WEFT_ERROR_UNSUPPORTED, "Arm SPE is not decoded");
+}
+
+TEST(cpus_past_an_offline_one_have_their_place) {
+    const uint32_t counts[] = {4, 2};
+    const uint32_t topology[] = {0, 0, 5, 0, NO_ID, NO_ID, 6, 1, NO_ID, NO_ID};
+    struct pw *w = start((struct pw_options){.big_endian = HOST_IS_BIG_ENDIAN});
+    pw_feature(w, PW_HAS_CPU_COUNT, (struct pw_bytes){counts, sizeof counts});
+    pw_feature(w, PW_HAS_TOPOLOGY, (struct pw_bytes){topology, sizeof topology});
+    const struct machine *machine = &open_trace(pw_save(w))->machine;
+    assert_int_equal(machine->cpus, 2);
+    assert_int_equal(machine->place_count, 3);
+    assert_int_equal(machine->places[2].core, 6);
+    assert_int_equal(machine->places[2].package, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_and_pipes_are_read_in_both_byte_orders),
@@ -174,6 +199,8 @@ int main(void) {
         cmocka_unit_test(an_empty_or_nonsensical_feature_never_fails_the_file),
         cmocka_unit_test(the_first_version_of_the_format_is_refused_by_name),
         cmocka_unit_test(the_header_of_a_directory_alone_asks_for_the_folder),
+        cmocka_unit_test(the_data_of_hardware_that_is_not_decoded_is_warned_of),
+        cmocka_unit_test(cpus_past_an_offline_one_have_their_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

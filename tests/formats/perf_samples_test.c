@@ -73,6 +73,41 @@ TEST(large_values_are_exact) {
                 "0,7,0x1,1 | 8070450532247928832,2147483647,0xffffffff81000001,9007199254740993");
 }
 
+#define TIME_OF_TOTALS 0xffffffff00000000
+
+static struct pw *with_off_cpu(uint64_t sample_type) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    pw_event(w, "offcpu-time", PW_SOFTWARE(BPF_OUTPUT), .sample_type = sample_type);
+    pw_sample(w, .time = 10, .tid = 7);
+    pw_sample(w, .time = 50, .tid = 7);
+    return w;
+}
+
+TEST(totals_of_time_off_the_cpu_have_no_time_and_no_cpu) {
+    struct pw *w = with_off_cpu(PW_CHAINS);
+    pw_sample(w, .event = 1, .time = TIME_OF_TOTALS + 1, .tid = 7, .ip = 0x1234, .period = 900,
+              .chain = WORDS(PERF_CONTEXT_USER, 0x1234));
+    const struct weft_trace *trace = open_trace(pw_save(w), .strict = true);
+    assert_rows(trace, "samples", SAMPLE_COLUMNS, "-,-,7,7,0x1234,900",
+                .sources = LIST("offcpu-time"));
+    assert_rows(trace, "machine", "duration_ns", "40");
+}
+
+TEST(time_off_the_cpu_that_bpf_wrote_belongs_to_the_thread_in_its_payload) {
+    struct pw *w = with_off_cpu(PW_BASIC | PERF_SAMPLE_RAW);
+    const uint64_t payload[] = {pw_pair(w, 6, 8), 900, 3, PERF_CONTEXT_USER, 0x1234, 0x5678, 0};
+    pw_sample(w, .event = 1, .time = 60, .cpu = 2, .tid = 7, .misc = PERF_RECORD_MISC_KERNEL,
+              .raw = {payload, sizeof payload});
+    pw_sample(w, .event = 1, .time = TIME_OF_TOTALS, .raw = {payload, sizeof payload});
+    pw_sample(w, .event = 1, .time = TIME_OF_TOTALS, .raw = {payload, 4 * sizeof *payload});
+    const struct weft_trace *trace = open_trace(pw_save(w));
+    assert_rows(trace, "samples", SAMPLE_COLUMNS ",mode",
+                "50,2,6,8,0x1234,900,user | -,-,6,8,0x1234,900,user",
+                .sources = LIST("offcpu-time"));
+    assert_rows(trace, "losses", "cause,count", "malformed_records,1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_missing_field_is_null),
@@ -80,6 +115,8 @@ int main(void) {
         cmocka_unit_test(without_a_period_a_sample_weighs_the_attrs_unless_that_is_a_frequency),
         cmocka_unit_test(the_mode_comes_from_the_header_and_never_from_the_address),
         cmocka_unit_test(large_values_are_exact),
+        cmocka_unit_test(totals_of_time_off_the_cpu_have_no_time_and_no_cpu),
+        cmocka_unit_test(time_off_the_cpu_that_bpf_wrote_belongs_to_the_thread_in_its_payload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,7 +8,6 @@
 
 enum {
     PAGE = 0x1000,
-    AUXTRACE_INFO = 70,
     PMU_TYPE = 8,
 };
 
@@ -50,7 +49,7 @@ const char *case_bundle(struct pw_bytes code, struct pw_bytes packets) {
 struct pw *case_perf(struct pw_options options, bool snapshot) {
     struct pw *w = pw_create(options);
     pw_event(w, "intel_pt//", .type = PMU_TYPE, .flags = PW_COMM_EXEC);
-    pw_record(w, AUXTRACE_INFO,
+    pw_record(w, PW_AUXTRACE_INFO,
               WORDS(pw_pair(w, 1, 0), PMU_TYPE, 0, 1, 0, 1, 0, 0, 0, snapshot, 0));
     return w;
 }

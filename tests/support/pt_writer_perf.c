@@ -5,7 +5,6 @@
 
 enum {
     PMU_TYPE = 8,
-    AUXTRACE_INFO = 70,
     TIME_CONV = 79,
     CPU_WIDE_SWITCHES = 3,
     SIDE_EVENT = 1,
@@ -32,7 +31,7 @@ static void add_events(struct pw *out, const struct ptw_options *o) {
              .flags = flags | (o->per_cpu ? PW_SWITCHES : 0));
 
     pw_record(out, TIME_CONV, WORDS(PTW_TIME_SHIFT, PTW_TIME_MULT, PTW_TIME_ZERO));
-    pw_record(out, AUXTRACE_INFO,
+    pw_record(out, PW_AUXTRACE_INFO,
               WORDS(pw_pair(out, 1, 0), PMU_TYPE, PTW_TIME_SHIFT, PTW_TIME_MULT, PTW_TIME_ZERO, 1,
                     CONFIG_TSC, CONFIG_NO_RETURN_COMPRESSION, o->per_cpu ? CPU_WIDE_SWITCHES : 0, 0,
                     o->per_cpu, CONFIG_MTC, CONFIG_MTC_PERIOD, 2 * PTW_TICKS_PER_CTC, 2, CONFIG_CYC,

@@ -25,9 +25,15 @@ enum info_field {
     INFO_FIELDS,
 };
 
+/// The hardware that writes each of the other kinds of data.
+static const char *const other_kinds[] = {
+    [2] = "Intel BTS", "Arm CoreSight", "Arm SPE", "the s390 sampling facility", "HiSilicon PTT",
+};
+
 void perf_auxtrace_info(struct perf_reader *r, struct cursor *body) {
     struct pt_recording *pt = &r->trace->pt;
-    if (cursor_u32(body) != KIND_INTEL_PT)
+    r->aux.kind = cursor_u32(body);
+    if (r->aux.kind != KIND_INTEL_PT)
         return;
     cursor_skip(body, 4);
     uint64_t fields[INFO_FIELDS] = {0};
@@ -128,8 +134,12 @@ static struct weft_error *add_piece(struct perf_reader *r, uint32_t index,
 struct weft_error *perf_auxtrace_record(struct perf_reader *r, struct record *record) {
     struct cursor *body = &record->body;
     body->overrun = record->size != AUXTRACE_SIZE;
-    if (body->overrun || !r->aux.is_pt || !record->extra_size)
+    if (body->overrun || !record->extra_size)
         return NULL;
+    if (!r->aux.is_pt) {
+        r->aux.has_undecoded = true;
+        return NULL;
+    }
     cursor_skip(body, 8);
     uint64_t position = cursor_u64(body);
     uint64_t reference = cursor_u64(body);
@@ -218,8 +228,20 @@ static struct pt_cpu_info cpu_info_of(const char *id) {
     return (struct pt_cpu_info){true, true, numbers[0], numbers[1], numbers[2]};
 }
 
+static struct weft_error *warn_of_undecoded(struct perf_reader *r) {
+    const char *kind = r->aux.kind < COUNT_OF(other_kinds) ? other_kinds[r->aux.kind] : NULL;
+    struct error_context context = {
+        .file = r->input->path,
+        .remedy = "turn it into samples with 'perf inject --itrace', and read the result"};
+    return builder_warn(r->builder, error_create(WEFT_ERROR_UNSUPPORTED, &context,
+                                                 "the data from %s is not decoded",
+                                                 kind ? kind : "its tracing hardware"));
+}
+
 struct weft_error *perf_finish_auxtrace(struct perf_reader *r) {
     struct pt_recording *pt = &r->trace->pt;
+    if (r->aux.has_undecoded)
+        TRY(warn_of_undecoded(r));
     if (!pt->streams.count)
         return NULL;
     for (size_t i = 0; i < r->aux.notices.count; i++)

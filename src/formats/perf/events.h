@@ -33,6 +33,7 @@ struct perf_event {
     const struct tracepoint *tracepoint; ///< NULL unless it is one whose fields are used.
     bool at_switch;                      ///< Its samples are taken as a thread leaves its CPU.
     bool only_schedules; ///< It is a wake-up with no address, and so no source of samples.
+    bool is_off_cpu;     ///< It is that of `perf record --off-cpu`.
 
     struct places sample;  ///< At the start of a sample.
     struct places trailer; ///< At the end of any other record.

@@ -42,8 +42,10 @@ static struct weft_error *read_tracing_data(struct perf_reader *r, struct cursor
 static struct weft_error *read_cpu_count(struct perf_reader *r, struct cursor data) {
     uint32_t available = cursor_u32(&data);
     uint32_t online = cursor_u32(&data);
-    if (available && online) // Some writers have the two the other way round.
+    if (available && online) { // Some writers have the two the other way round.
         r->trace->machine.cpus = MIN(available, online);
+        r->present_cpus = MAX(available, online);
+    }
     return NULL;
 }
 
@@ -78,7 +80,7 @@ static struct weft_error *read_event_names(struct perf_reader *r, struct cursor 
     return NULL;
 }
 
-/// Lists of the CPUs in each package and in each core, and then each CPU's ids.
+/// Lists of the CPUs in each package and in each core, and then each CPU's ids, online or not.
 static struct weft_error *read_topology(struct perf_reader *r, struct cursor data) {
     struct machine *machine = &r->trace->machine;
     for (uint32_t count = cursor_u32(&data); count > 0 && !data.overrun; count--)
@@ -88,13 +90,15 @@ static struct weft_error *read_topology(struct perf_reader *r, struct cursor dat
         if (siblings && machine->smt != SMT_ON)
             machine->smt = strpbrk(siblings, ",-") ? SMT_ON : SMT_OFF;
     }
-    size_t count = MIN(machine->cpus, cursor_left(&data) / sizeof(struct cpu_place));
+    size_t count = MIN(r->present_cpus, cursor_left(&data) / sizeof(struct cpu_place));
     struct cpu_place *places = arena_alloc(&r->trace->arena, (count + 1) * sizeof *places);
     TRY_ALLOC(places);
     for (size_t cpu = 0; cpu < count; cpu++) {
         places[cpu].core = cursor_u32(&data);
         places[cpu].package = cursor_u32(&data);
     }
+    while (count && places[count - 1].core == NO_ID) // It is offline.
+        count--;
     machine->places = places;
     machine->place_count = count;
     return NULL;

@@ -81,6 +81,7 @@ enum event_type {
 enum {
     SOFTWARE_CONTEXT_SWITCHES = 3,
     SOFTWARE_DUMMY = 9,
+    SOFTWARE_BPF_OUTPUT = 10,
 };
 
 // An attribute's flags.

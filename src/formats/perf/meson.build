@@ -10,6 +10,7 @@ library_sources += files(
   'kernel_records.c',
   'mappings.c',
   'merge.c',
+  'off_cpu.c',
   'order.c',
   'perf.c',
   'samples.c',

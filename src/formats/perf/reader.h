@@ -81,7 +81,8 @@ struct aux_notice {
 };
 
 struct aux_state {
-    bool is_pt, is_snapshot;
+    uint32_t kind;
+    bool is_pt, is_snapshot, has_undecoded;
     uint64_t pmu_type, mtc_period_mask;
     struct map stream_ids;
     VEC(struct aux_buffer) buffers; ///< By stream.
@@ -106,6 +107,7 @@ struct perf_reader {
     struct perf_events events;
     struct tracepoints tracepoints;
     VEC(struct pmu_name) pmus;
+    uint32_t present_cpus;
     struct map sampled_codes; ///< What the events that take samples count; see perf_is_sampled().
     size_t prepared_events;   ///< How many of the events perf_prepare() has seen.
 
@@ -180,6 +182,11 @@ void perf_read_record(struct perf_reader *r, struct perf_event *event, struct re
 /// Takes a THROTTLE or UNTHROTTLE record.
 void perf_throttle_record(struct perf_reader *r, const struct perf_event *event,
                           const struct record *record, const struct stamp *stamp);
+
+// off_cpu.c
+/// Puts what a sample of `perf record --off-cpu` means into its usual fields. False if it is
+/// malformed.
+bool perf_unwrap_off_cpu(const struct perf_event *event, struct perf_sample *sample);
 
 // chains.c
 /// Sets the sample's `stack` and `has_chain`, and its address if it has none. `*cookie` names the

@@ -167,6 +167,8 @@ struct weft_error *perf_sample_record(struct perf_reader *r, struct record *reco
         return perf_malformed(r, record);
     struct perf_sample decoded;
     enum fit fit = decode_sample(event, record, &decoded);
+    if (UNLIKELY(event->is_off_cpu) && fit != FIT_NONE && !perf_unwrap_off_cpu(event, &decoded))
+        fit = FIT_NONE;
     if (UNLIKELY(fit != FIT_EXACT))
         TRY(perf_malformed(r, record));
     if (UNLIKELY(fit == FIT_NONE || attr_is_software(&event->attr, SOFTWARE_DUMMY)))

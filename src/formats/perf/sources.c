@@ -52,6 +52,8 @@ static void prepare_event(struct perf_reader *r, struct perf_event *event) {
     event->at_switch =
         attr_is_software(attr, SOFTWARE_CONTEXT_SWITCHES) ||
         (attr->type == TYPE_TRACEPOINT && name && starts_with(name, "sched:sched_switch"));
+    event->is_off_cpu =
+        attr_is_software(attr, SOFTWARE_BPF_OUTPUT) && name && !strcmp(name, "offcpu-time");
     if (evidence_of(event) > r->evidence) {
         r->evidence = evidence_of(event);
         r->switch_event = (size_t)(event - r->events.list.items);
