@@ -3,7 +3,6 @@
 #include "base/bisect.h"
 #include "base/strbuf.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -100,7 +99,7 @@ static struct weft_error *parse_id(const struct traced_threads *threads,
     char *end = NULL;
     errno = 0;
     *id = strtoull(text, &end, starts_with(text, "0x") || starts_with(text, "0X") ? 16 : 10);
-    if (!isdigit((unsigned char)*text) || *end || errno)
+    if (!is_digit(*text) || *end || errno)
         return error_usage(NULL, "--id takes a decimal or hexadecimal number, not '%s'", text);
     if (threads->indexes.count > 1)
         return error_usage("choose one with --tid", "--id is ambiguous: %zu threads are selected",

@@ -31,6 +31,9 @@
 /// The absence of a row, where rows are named by 32-bit ids. UNKNOWN narrows to it.
 #define NO_ID UINT32_MAX
 
+/// With which some editors start a file in UTF-8.
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 static inline void free_indirect(void *variable) {
     void *pointer = NULL;
     memcpy(&pointer, variable, sizeof pointer);
@@ -77,6 +80,11 @@ static inline uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole) {
     __extension__ typedef unsigned __int128 wide;
     wide share = ((wide)value * part + whole / 2) / whole;
     return share < UNKNOWN ? (uint64_t)share : UNKNOWN - 1;
+}
+
+/// Unlike isdigit(), it takes any char and has no locale.
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
 }
 
 static inline bool starts_with(const char *text, const char *prefix) {

@@ -82,3 +82,8 @@ void fd_cleanup(int *fd) {
         close(*fd);
     *fd = -1;
 }
+
+void folder_cleanup(DIR **folder) {
+    if (*folder)
+        closedir(*folder);
+}

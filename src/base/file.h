@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <dirent.h>
+
 /// Opens a regular file for reading, and gives its size. Returns -1 and sets errno otherwise:
 /// EINVAL for a device, a FIFO or a folder, which are never opened.
 int file_open_regular(const char *path, uint64_t *size);
@@ -20,3 +22,6 @@ MUST_CHECK struct weft_error *file_read_all(const char *path, size_t limit, char
 
 /// Closes a descriptor unless it is -1, for AUTO.
 void fd_cleanup(int *fd);
+
+/// Closes a folder unless it is NULL, for AUTO.
+void folder_cleanup(DIR **folder);

@@ -1,5 +1,6 @@
 #include "cli/progress_bar.h"
 
+#include "base/monotonic.h"
 #include "base/strbuf.h"
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
@@ -7,19 +8,11 @@
 #include "table/quantity.h"
 #include "table/utf8.h"
 
-#include <time.h>
-
 enum {
     FIRST_DELAY_MS = 400,
     REDRAW_MS = 100,
     BAR_WIDTH = 30,
 };
-
-static uint64_t now_ms(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 static void draw(const char *stage, uint64_t done, uint64_t total) {
     AUTO(strbuf_free) struct strbuf line = {0};
@@ -40,7 +33,7 @@ static void draw(const char *stage, uint64_t done, uint64_t total) {
 
 static bool update(void *context, const char *stage, uint64_t done, uint64_t total) {
     struct progress_bar *bar = context;
-    uint64_t now = now_ms();
+    uint64_t now = monotonic_ns() / 1000000;
     if (!bar->next_ms)
         bar->next_ms = now + FIRST_DELAY_MS;
     if (total && done >= total) { // Results may follow at once.

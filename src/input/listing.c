@@ -51,11 +51,6 @@ static void walk_free(struct walk *walk) {
     map_free(&walk->entered);
 }
 
-static void folder_cleanup(DIR **folder) {
-    if (*folder)
-        closedir(*folder);
-}
-
 /// The rest may still hold a whole trace, so this is damage and no failure.
 static void note_unlisted(struct walk *walk, const char *why, const char *remedy) {
     struct error_context context = {.file = walk->path.data, .remedy = remedy};

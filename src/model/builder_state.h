@@ -220,6 +220,11 @@ static inline uint64_t later_time(uint64_t a, uint64_t b) {
     return MAX(a + 1, b + 1) - 1;
 }
 
+/// NO_ID if it is unknown, or `thread` is NO_ID.
+static inline uint32_t process_of(const struct builder *b, uint32_t thread) {
+    return thread == NO_ID ? NO_ID : b->trace->threads.items[thread].process;
+}
+
 /// The addresses of a thread in one mode, or NULL if the trace does not describe them.
 const struct address_space *space_of(const struct builder *b, uint32_t thread, enum mode mode);
 

@@ -39,8 +39,8 @@ static void count_amount(struct builder *b, const struct cpu_switch *event, enum
 }
 
 /// Gives the deltas to the execution that ran from the last switch to this one.
-static void credit_execution(struct builder *b, const struct cpu_switch *event,
-                             struct cpu_chain *chain, uint32_t execution) {
+static void credit_ending(struct builder *b, const struct cpu_switch *event,
+                          struct cpu_chain *chain, uint32_t execution) {
     enum quality quality = QUALITY_UNKNOWN;
     struct counter *counters = b->trace->counters.items;
     struct cpu_total *total = chain->totals.items;
@@ -90,7 +90,7 @@ void builder_switch(struct builder *b, const struct cpu_switch *event) {
                           ? NO_ID
                           : running_execution(b, event->previous, event->time, event->cpu);
     if (LIKELY(chain->is_linked && ending == chain->execution && ending != NO_ID))
-        credit_execution(b, event, chain, ending);
+        credit_ending(b, event, chain, ending);
     else
         credit_nobody(b, event, chain);
     if (UNLIKELY(chain->is_blind))

@@ -80,8 +80,7 @@ void map_range(struct builder *b, struct address_space *space, struct mapping ma
 }
 
 void builder_map(struct builder *b, const struct mapping_event *event) {
-    uint32_t process =
-        event->thread == NO_ID ? NO_ID : b->trace->threads.items[event->thread].process;
+    uint32_t process = process_of(b, event->thread);
     if (!(builder_wants(b, WEFT_SKIP_CODE) || b->expect_pt) || b->out_of_memory || !event->size ||
         (event->thread != NO_ID && process == NO_ID))
         return;
@@ -122,7 +121,7 @@ void builder_note_problem(struct builder *b, struct module *module,
 }
 
 void builder_jitdump(struct builder *b, uint32_t thread, const char *path) {
-    uint32_t process = thread == NO_ID ? NO_ID : b->trace->threads.items[thread].process;
+    uint32_t process = process_of(b, thread);
     if (process != NO_ID)
         b->processes.items[process].jitdump = path;
 }
@@ -130,7 +129,7 @@ void builder_jitdump(struct builder *b, uint32_t thread, const char *path) {
 const struct address_space *space_of(const struct builder *b, uint32_t thread, enum mode mode) {
     if (mode == MODE_KERNEL)
         return &b->kernel_space;
-    uint32_t process = thread == NO_ID ? NO_ID : b->trace->threads.items[thread].process;
+    uint32_t process = process_of(b, thread);
     return mode == MODE_USER && process != NO_ID ? &b->processes.items[process].space : NULL;
 }
 

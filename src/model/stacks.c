@@ -34,7 +34,7 @@ uint32_t builder_stack(struct builder *b, uint32_t thread, const struct chain *c
 }
 
 uint32_t builder_view(struct builder *b, uint32_t thread) {
-    uint32_t process = thread == NO_ID ? NO_ID : b->trace->threads.items[thread].process;
+    uint32_t process = process_of(b, thread);
     struct address_space none = {.root = NO_ID, .version = NO_ID};
     struct address_space *user = process == NO_ID ? &none : &b->processes.items[process].space;
     uint32_t id = map_intern(&b->view_ids, user->version, b->kernel_space.version);

@@ -175,7 +175,7 @@ uint32_t builder_fork(struct builder *b, uint64_t time, uint32_t parent, struct 
     if (id == NO_ID)
         return NO_ID;
 
-    uint32_t parent_process = parent == NO_ID ? NO_ID : b->trace->threads.items[parent].process;
+    uint32_t parent_process = process_of(b, parent);
     bool same_pid = parent_process != NO_ID && b->processes.items[parent_process].pid == child.pid;
     bool leads = child.pid != UNKNOWN && (child.tid == child.pid || child.tid == UNKNOWN);
     join_process(b, id,
@@ -197,7 +197,7 @@ uint32_t builder_spawn(struct builder *b, uint64_t time, uint32_t parent, uint64
 }
 
 void builder_mark_target(struct builder *b, uint32_t thread, const char *command_line) {
-    uint32_t process = thread == NO_ID ? NO_ID : b->trace->threads.items[thread].process;
+    uint32_t process = process_of(b, thread);
     if (process == NO_ID)
         return;
     b->trace->processes.items[process].is_target = true;

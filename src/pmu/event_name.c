@@ -69,10 +69,6 @@ const struct event_ratio event_ratios[] = {
     {0},
 };
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 /// Appends text as words in lower case, joined by single underscores.
 static void add_words(struct event_name *name, struct text text) {
     size_t length = strlen(name->common);

@@ -36,11 +36,6 @@ struct sysfs_line sysfs_read(const char *format, ...) {
     return line;
 }
 
-static void folder_cleanup(DIR **folder) {
-    if (*folder)
-        closedir(*folder);
-}
-
 static int compare_names(const void *left, const void *right) {
     return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }

@@ -1,80 +1,10 @@
-#include "base/bisect.h"
 #include "pt/flow.h"
+#include "pt/sync.h"
 
 enum {
     /// Bounds the time that a cursor takes to reach any item.
     SEGMENT_BYTES = 3000,
 };
-
-/// The index of the first gap after an offset.
-static size_t first_gap_after(const struct pt_stream *stream, size_t offset) {
-    return BISECT(i, 0, stream->gaps.count, stream->gaps.items[i] <= offset);
-}
-
-/// Where the bytes that go on unbroken from an offset end.
-static size_t piece_end(const struct pt_stream *stream, size_t offset) {
-    size_t gap = first_gap_after(stream, offset);
-    return gap < stream->gaps.count ? stream->gaps.items[gap] : stream->bytes.count;
-}
-
-size_t stream_next_psb(const struct pt_stream *stream, size_t from, size_t to) {
-    while (from < to) {
-        size_t end = MIN(piece_end(stream, from), to + 2 * (size_t)PSB_SIZE);
-        from = packet_find_psb(stream->bytes.items, from, end);
-        if (from < end)
-            return from;
-    }
-    return to;
-}
-
-static struct cursor bytes_between(const struct pt_stream *stream, size_t from, size_t to) {
-    return cursor_over(stream->bytes.items + from, to - from, false);
-}
-
-/// Reads the packets that follow a PSB, and describe the state there.
-static void read_status(const struct pt_recording *pt, struct checkpoint *s) {
-    const struct pt_stream *stream = &pt->streams.items[s->stream];
-    struct cursor bytes = bytes_between(stream, s->offset, s->end);
-    for (;; s->offset = s->end - cursor_left(&bytes)) {
-        struct packet packet = packet_read(&bytes, 0);
-        if (packet.type == PACKET_FUP && packet.extra) {
-            s->address = s->last_address = expand_address(0, packet.value, packet.extra);
-            s->flow = FLOW_ON;
-        } else if (packet.type == PACKET_MODE) {
-            s->next_machine = (uint8_t)packet.value;
-        } else if (clock_advance(&s->clock, &packet, &pt->rates, stream->reference)) {
-            s->pending |= PENDING_READING | PENDING_TICK;
-        } else if (packet.type < PACKET_TSC && packet.type != PACKET_OTHER &&
-                   packet.type != PACKET_ANNOTATION && packet.type != PACKET_ABORT) {
-            return; // Mostly at PSBEND, which is then read again to no effect.
-        }
-    }
-}
-
-static struct checkpoint status_at(const struct pt_recording *pt, uint32_t stream, size_t psb,
-                                   size_t end) {
-    struct checkpoint s = {.psb = psb,
-                           .offset = psb + PSB_SIZE,
-                           .end = end,
-                           .outcomes = NO_OUTCOMES,
-                           .address = UNKNOWN,
-                           .clock = CLOCK_UNSET,
-                           .stream = stream,
-                           .turn = NO_ID,
-                           .context = {NO_ID, MACHINE_X86_64},
-                           .next_machine = MACHINE_X86_64,
-                           .pending = PENDING_SYNC,
-                           .is_starting = true,
-                           .clock_is_fresh = true};
-    read_status(pt, &s);
-    return s;
-}
-
-struct checkpoint checkpoint_at_psb(const struct weft_trace *trace, uint32_t stream, size_t psb) {
-    const struct pt_stream *bytes = &trace->pt.streams.items[stream];
-    return status_at(&trace->pt, stream, psb,
-                     packet_find_psb(bytes->bytes.items, psb + PSB_SIZE, piece_end(bytes, psb)));
-}
 
 /// Looks ahead for the next reading of the clock, as far as the next PSB's.
 static uint64_t next_time(void *decoder) {
@@ -85,7 +15,7 @@ static uint64_t next_time(void *decoder) {
     if (s->offset < d->next_reading_offset)
         return d->next_reading;
 
-    struct cursor bytes = bytes_between(stream, s->offset, s->end);
+    struct cursor bytes = stream_bytes(stream, s->offset, s->end);
     struct pt_clock clock = s->clock;
     struct packet packet = {.type = PACKET_OTHER};
     bool found = false;
@@ -94,9 +24,10 @@ static uint64_t next_time(void *decoder) {
         item_size = packet_item_size(&packet, item_size);
         found = clock_advance(&clock, &packet, &pt->rates, stream->reference);
     }
-    size_t limit = piece_end(stream, s->psb);
+    size_t limit = stream_piece_end(stream, s->psb);
     if (!found)
-        clock = s->end < limit ? status_at(pt, s->stream, s->end, limit).clock : CLOCK_UNSET;
+        clock =
+            s->end < limit ? checkpoint_between(pt, s->stream, s->end, limit).clock : CLOCK_UNSET;
     d->next_reading_offset = s->end - cursor_left(&bytes);
     return d->next_reading = tsc_to_ns(&pt->conversion, clock.tsc);
 }
@@ -270,14 +201,14 @@ static struct weft_error *on_flow_packet(struct decoder *d, const struct packet 
 static struct weft_error *on_bad_packet(struct decoder *d, const struct packet *packet) {
     struct checkpoint *s = &d->state;
     s->offset = s->end;
-    if (packet->type == PACKET_CUT_SHORT && s->end == piece_end(decoder_stream(d), s->psb))
+    if (packet->type == PACKET_CUT_SHORT && s->end == stream_piece_end(decoder_stream(d), s->psb))
         return NULL; // Buffers end anywhere.
     return flow_fail(d, PT_ERROR_BAD_PACKET, UNKNOWN);
 }
 
 static struct weft_error *take_packet(struct decoder *d) {
     struct checkpoint *s = &d->state;
-    struct cursor bytes = bytes_between(decoder_stream(d), s->offset, s->end);
+    struct cursor bytes = stream_bytes(decoder_stream(d), s->offset, s->end);
     struct packet packet = packet_read(&bytes, s->item_size);
     s->offset = s->end - cursor_left(&bytes);
     s->item_size = (uint8_t)packet_item_size(&packet, s->item_size);
@@ -321,16 +252,16 @@ static struct weft_error *finish_block(struct decoder *d) {
     const struct checkpoint *s = &d->state;
     const struct pt_stream *stream = decoder_stream(d);
     d->block_is_over = true;
-    size_t limit = piece_end(stream, s->psb);
+    size_t limit = stream_piece_end(stream, s->psb);
     if (s->end == limit)
-        return first_gap_after(stream, s->psb) < stream->gaps.count
+        return stream_gap_after(stream, s->psb) < stream->gaps.count
                    ? flow_fail(d, PT_ERROR_LOST_DATA, UNKNOWN)
                    : NULL;
     if (s->flow != FLOW_ON)
         return NULL;
     if (s->outcomes != NO_OUTCOMES)
         return flow_fail_here(d);
-    struct checkpoint next = status_at(&decoder_trace(d)->pt, s->stream, s->end, limit);
+    struct checkpoint next = checkpoint_between(&decoder_trace(d)->pt, s->stream, s->end, limit);
     return next.flow == FLOW_ON ? flow_arrive(d, next.address) : NULL;
 }
 

@@ -84,12 +84,6 @@ struct decoder {
     uint64_t next_reading;
 };
 
-/// The checkpoint at the PSB that lies at `psb` in a stream.
-struct checkpoint checkpoint_at_psb(const struct weft_trace *trace, uint32_t stream, size_t psb);
-
-/// The offset of the first PSB at or after `from`, or one not below `to` if none is before.
-size_t stream_next_psb(const struct pt_stream *stream, size_t from, size_t to);
-
 /// Decodes one segment. `returns` has the checkpoint's return addresses, the newest first.
 MUST_CHECK struct weft_error *decoder_run(struct decoder *decoder, const struct checkpoint *from,
                                           const uint64_t *returns);

@@ -1,6 +1,7 @@
 /// Decodes every stream once, in parts that start at a PSB and so need nothing of each other.
 #include "base/workers.h"
 #include "pt/index.h"
+#include "pt/sync.h"
 
 enum {
     PART_SIZE = 1 << 18,

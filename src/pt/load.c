@@ -1,8 +1,7 @@
 #include "pt/load.h"
 
+#include "base/monotonic.h"
 #include "pt/index.h"
-
-#include <time.h>
 
 static void index_destroy(struct pt_index *index) {
     error_destroy(index->failure);
@@ -19,12 +18,6 @@ static void index_destroy(struct pt_index *index) {
 
 static void loading_free(struct loading *loading) {
     decoder_pool_free(&loading->pool);
-}
-
-static uint64_t clock_ns(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 /// A module whose code could not be had has no frames, so naming would never mention it.
@@ -75,9 +68,9 @@ static struct weft_error *decode(struct loading *loading) {
     for (size_t i = 0; i < pt->streams.count; i++)
         index->totals.per_cpu |= pt->streams.items[i].thread == NO_ID;
 
-    uint64_t started = clock_ns();
+    uint64_t started = monotonic_ns();
     TRY(first_pass(loading));
-    index->totals.decoding_ns = clock_ns() - started;
+    index->totals.decoding_ns = monotonic_ns() - started;
     note_missing_files(loading);
     TRY(report_counts(loading));
     TRY(build_timelines(loading));

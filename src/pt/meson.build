@@ -13,6 +13,7 @@ library_sources += files(
   'profile.c',
   'program.c',
   'pt.c',
+  'sync.c',
   'timeline.c',
   'turns.c',
 )

@@ -1,6 +1,7 @@
 #include "record/features.h"
 
 #include "base/file.h"
+#include "base/monotonic.h"
 #include "formats/perf/layout.h"
 #include "pmu/topdown_events.h"
 #include "record/bytes.h"
@@ -159,7 +160,7 @@ static void describe_machine(struct strbuf *contents, const struct sysfs *sysfs)
     bytes_u32(&contents[FEATURE_CLOCK], CLOCK_MONOTONIC);
     bytes_u64(&contents[FEATURE_CLOCK],
               (uint64_t)wall.tv_sec * 1000000000 + (uint64_t)wall.tv_nsec);
-    bytes_u64(&contents[FEATURE_CLOCK], event_clock());
+    bytes_u64(&contents[FEATURE_CLOCK], monotonic_ns());
 }
 
 static void describe_recorder(struct strbuf *contents, const struct record_options *options) {

@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -17,12 +16,6 @@ enum {
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader) {
     struct perf_event_attr copy = *attr; // The kernel may write its own size into it.
     return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
-}
-
-uint64_t event_clock(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 static int opens(const struct perf_event_attr *attr, pid_t pid, int cpu) {

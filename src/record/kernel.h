@@ -6,8 +6,5 @@
 /// perf_event_open(). Returns a descriptor that closes on exec, or -1 and sets errno.
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader);
 
-/// Nanoseconds on the clock that the events use.
-uint64_t event_clock(void);
-
 /// Asks the running kernel.
 extern const struct prober kernel_prober;

@@ -1,6 +1,7 @@
 #include "record/record.h"
 
 #include "base/file.h"
+#include "base/monotonic.h"
 #include "record/attach.h"
 #include "record/existing.h"
 #include "record/kernel.h"
@@ -104,7 +105,7 @@ static struct weft_error *start_running_targets(struct recorder *r) {
     TRY(r->options->pids ? processes_attach(&r->processes, &r->sites)
                          : sites_add(&r->sites, -1, -1, false));
     sites_enable(&r->sites, 0);
-    r->stream.since = event_clock();
+    r->stream.since = monotonic_ns();
 
     stream_add_index(&r->stream, r->options->pids ? r->processes.pids.items[0] : -1);
     for (size_t i = 0; i < r->processes.pids.count; i++)
@@ -169,7 +170,7 @@ static struct weft_error *start(struct recorder *r) {
 
 /// Returns whether a ring is filling.
 static bool wait_for_news(const struct recorder *r, uint64_t until) {
-    uint64_t now = event_clock();
+    uint64_t now = monotonic_ns();
     int timeout = until > now ? (int)((until - now + NS_PER_MS - 1) / NS_PER_MS) : 0;
     struct epoll_event ready[64];
     bool is_filling = false;
@@ -179,7 +180,7 @@ static bool wait_for_news(const struct recorder *r, uint64_t until) {
 }
 
 static struct weft_error *keep_recording(struct recorder *r) {
-    uint64_t now = event_clock();
+    uint64_t now = monotonic_ns();
     uint64_t deadline = r->options->duration_ns ? add_known(now, r->options->duration_ns) : UNKNOWN;
     uint64_t next_drain = now + DRAIN_NS;
     uint64_t next_commit = now + COMMIT_NS;
@@ -189,7 +190,7 @@ static struct weft_error *keep_recording(struct recorder *r) {
         if (child_relay_signals(&r->child, r->surroundings.signals) && !r->child.pid)
             break;
         TRY(serve_children(r, &more));
-        now = event_clock();
+        now = monotonic_ns();
         r->timed_out = now >= deadline && !r->child.has_ended;
         if (!is_filling && now < next_drain)
             continue;

@@ -1,6 +1,7 @@
 #include "record/sites.h"
 
 #include "base/file.h"
+#include "base/monotonic.h"
 #include "record/kernel.h"
 
 #include <errno.h>
@@ -302,7 +303,7 @@ void sites_discard(struct sites *sites) {
 
 struct weft_error *sites_finish(struct sites *sites) {
     const struct plan *plan = sites->plan;
-    sites->stream->until = event_clock();
+    sites->stream->until = monotonic_ns();
     for (size_t i = 0; i < sites->list.count; i++)
         control(sites, &sites->list.items[i], PERF_EVENT_IOC_DISABLE);
     sites_drain(sites);

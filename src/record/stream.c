@@ -1,5 +1,6 @@
 #include "record/stream.h"
 
+#include "base/monotonic.h"
 #include "formats/perf/layout.h"
 #include "record/bytes.h"
 #include "record/kernel.h"
@@ -178,7 +179,7 @@ static void add_loss(struct stream *s, uint64_t count) {
     bytes_u64(&body, plan_tracker_id(s->plan));
     bytes_u64(&body, count);
     // Readers must know of it before they share out the final totals.
-    struct trailer nobody = {NO_ID, NO_ID, MIN(event_clock(), s->until - 1), NO_ID};
+    struct trailer nobody = {NO_ID, NO_ID, MIN(monotonic_ns(), s->until - 1), NO_ID};
     stream_make_up(s, PERF_RECORD_LOST, 0, &body, nobody);
     s->lost += count;
 }
@@ -262,7 +263,7 @@ void stream_add_values(struct stream *s, pid_t pid, pid_t tid, bool at_exit,
     strbuf_add_bytes(&body, values, sizeof *values + values->count * sizeof *values->members);
     struct trailer trailer = {.pid = (uint32_t)pid,
                               .tid = (uint32_t)tid,
-                              .time = MIN(event_clock(), s->until),
+                              .time = MIN(monotonic_ns(), s->until),
                               .cpu = NO_ID,
                               .id = values->members[0].id};
     const struct tid_tally *tally = at_exit ? tally_of(s, trailer.tid) : NULL;

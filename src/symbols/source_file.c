@@ -12,13 +12,11 @@ enum {
     WIDEST_MARGIN = 12,
 };
 
-static const char byte_order_mark[] = "\xef\xbb\xbf";
-
 /// Compilers end a line at LF, CRLF or a lone CR.
 static struct weft_error *split_lines(struct source_file *file) {
     char *at = file->data;
-    if (starts_with(at, byte_order_mark))
-        at += strlen(byte_order_mark);
+    if (starts_with(at, BYTE_ORDER_MARK))
+        at += strlen(BYTE_ORDER_MARK);
     while (*at) {
         TRY_ALLOC(vec_push(&file->lines, at));
         char *end = at + strcspn(at, "\r\n");

@@ -30,10 +30,6 @@ struct decimal {
     long exponent;
 };
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 bool quantity_starts(const char *text) {
     return is_digit(text[text[0] == '.']);
 }

@@ -1,8 +1,8 @@
 /// `thread trace dump info`
+#include "base/monotonic.h"
 #include "compat/lldb/dump.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #define THREAD_TASK "Decoding instructions"
 #define GLOBAL_TASK "Context switch and Intel PT traces correlation"
@@ -19,21 +19,15 @@ struct facts {
     double memory_per_item, seconds, global_seconds;
 };
 
-static double now(void) {
-    struct timespec time = {0};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 /// Loading decodes all threads at once, so one thread's time is measured by decoding it again.
 static struct weft_error *time_decoding(const struct dump *d, double *seconds) {
-    double start = now();
+    double start = (double)monotonic_ns() / 1e9;
     AUTO(item_walk_free) struct item_walk walk = {0};
     TRY(item_walk_init(&walk, &d->threads, d->index,
                        &(struct weft_table_options){.forwards = true}));
     while (item_walk_find(&walk))
         item_walk_pass(&walk, UNKNOWN);
-    *seconds = now() - start;
+    *seconds = (double)monotonic_ns() / 1e9 - start;
     return item_walk_finish(&walk);
 }
 

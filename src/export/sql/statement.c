@@ -98,7 +98,7 @@ static struct weft_error *end_replacement(struct statement *statement, struct sq
 
 static struct weft_error *rewrite_number(struct statement *statement, struct sql_token token) {
     char last = token.start[token.length - 1];
-    if (isdigit((unsigned char)last) || strchr(".eE", last) || !strncasecmp(token.start, "0x", 2))
+    if (is_digit(last) || strchr(".eE", last) || !strncasecmp(token.start, "0x", 2))
         return NULL;
     struct quantity quantity = {0};
     AUTO(error_cleanup) struct weft_error *err = quantity_scan(token.start, &quantity);

@@ -2,12 +2,6 @@
 
 #include <strings.h>
 
-#define BYTE_ORDER_MARK "\ufeff"
-
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static bool is_in_word(char c) {
     return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
            c == '$' || (unsigned char)c >= 0x80;

@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     PACKET_MAGIC = 0x75d11d57,
     PACKET_HEADER_SIZE = 37,

@@ -56,10 +56,6 @@ struct stat_number {
 /// lone mark before three digits groups them, since perf never prints three decimals.
 struct stat_number stat_number_parse(struct text text, int scale, bool is_count);
 
-static inline bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static inline bool is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }

@@ -6,7 +6,6 @@
 #define RUN_HEADING "# started on"
 #define REPORT_HEADING "Performance counter stats for"
 #define JSON_KEY "\"counter-value\""
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     LONGEST_FOLDED = 256,

@@ -21,8 +21,6 @@ struct bundle_cpu {
     const char *stream, *switches;
 };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     KERNEL_PID = 1,
 };
