@@ -1,4 +1,4 @@
-/// Strings, the system tree, locations and their groups.
+/// Strings, the system tree, and the groups of locations.
 #include "export/otf2/writer.h"
 
 enum {
@@ -101,29 +101,6 @@ uint32_t otf2_process_group(struct otf2_writer *w, uint32_t thread) {
                                                 OTF2_LOCATION_GROUP_TYPE_PROCESS, group.node,
                                                 OTF2_UNDEFINED_LOCATION_GROUP));
     return otf2_allocated(w, vec_push(&w->groups, group)) ? id : NO_ID;
-}
-
-bool otf2_stamp(struct otf2_writer *w, struct location *location, uint64_t time, uint64_t *ret) {
-    if (!location->events && w->failure == OTF2_SUCCESS) {
-        location->id = w->location_count++;
-        location->events = w->otf2.get_evt_writer(w->archive, location->id);
-        otf2_allocated(w, location->events);
-    }
-    if (time != UNKNOWN)
-        location->time = MAX(location->time, MIN(time, w->end));
-    location->time = MAX(location->time, w->start);
-    *ret = location->time - w->job->selection.origin;
-    return w->failure == OTF2_SUCCESS;
-}
-
-void otf2_close_location(struct otf2_writer *w, struct location *location, OTF2_StringRef name,
-                         OTF2_LocationType type, uint32_t group) {
-    if (!location->events)
-        return;
-    uint64_t events = 0;
-    otf2_check(w, w->otf2.get_number_of_events(location->events, &events));
-    otf2_check(w, w->otf2.close_evt_writer(w->archive, location->events));
-    otf2_check(w, w->otf2.define_location(w->global, location->id, name, type, events, group));
 }
 
 void otf2_define_groups(struct otf2_writer *w) {

@@ -5,6 +5,7 @@ if otf2.found()
     'contexts.c',
     'definitions.c',
     'library.c',
+    'locations.c',
     'metrics.c',
     'otf2.c',
     'timeline.c',

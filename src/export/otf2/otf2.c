@@ -5,8 +5,6 @@
 #include "analysis/topdown.h"
 #include "export/otf2/writer.h"
 
-#define ARCHIVE_NAME "traces"
-
 enum {
     BYTES_PER_MEMBER = 16, ///< More than one member of a group takes in its definition.
 };
@@ -51,9 +49,10 @@ static size_t rows_before(const struct otf2_writer *w, size_t thread) {
 // The archive ------------------------------------------------------------------------------------
 
 static struct weft_error *status(struct otf2_writer *w) {
+    // What the library met comes first, since our own failure may be its result.
     OTF2_ErrorCode cause = otf2_library_take_error();
-    if (w->cancellation)
-        return TAKE(w->cancellation);
+    if (cause == OTF2_SUCCESS && w->own_failure)
+        return TAKE(w->own_failure);
     cause = cause == OTF2_SUCCESS ? w->failure : cause;
     if (cause == OTF2_SUCCESS)
         return NULL;
@@ -88,7 +87,7 @@ static void set_properties(struct otf2_writer *w) {
 }
 
 static struct weft_error *open_archive(struct otf2_writer *w) {
-    // Every location clears a chunk of each kind, so they are as small as the groups allow.
+    // Every location clears a chunk for its events. A group must fit in one for definitions.
     uint64_t members = MAX(w->trace->threads.count, w->trace->code.places.count);
     uint64_t chunk =
         MIN(OTF2_CHUNK_SIZE_MIN * (1 + members * BYTES_PER_MEMBER / OTF2_CHUNK_SIZE_MIN),
@@ -127,15 +126,7 @@ static struct weft_error *write_threads(struct otf2_writer *w) {
 
 static struct weft_error *close_archive(struct otf2_writer *w) {
     otf2_check(w, w->otf2.close_evt_files(w->archive));
-    // Readers complain unless each location has a file of local definitions, even an empty one.
-    otf2_check(w, w->otf2.open_def_files(w->archive));
-    for (uint64_t id = 0; id < w->location_count && w->failure == OTF2_SUCCESS; id++) {
-        TRY(progress_report(&w->job->progress, "closing the archive", id, w->location_count));
-        OTF2_DefWriter *local = w->otf2.get_def_writer(w->archive, id);
-        if (otf2_allocated(w, local))
-            otf2_check(w, w->otf2.close_def_writer(w->archive, local));
-    }
-    otf2_check(w, w->otf2.close_def_files(w->archive));
+    otf2_write_local_definitions(w);
     otf2_define_groups(w);
     otf2_define_metrics(w);
     otf2_check(w, w->otf2.close(TAKE(w->archive)));
@@ -148,7 +139,7 @@ static void writer_free(struct otf2_writer *w) {
     by_thread_free(&w->executions);
     by_thread_free(&w->samples);
     by_thread_free(&w->tallies);
-    error_destroy(w->cancellation);
+    error_destroy(w->own_failure);
     struct map *maps[] = {&w->group_ids,  &w->region_ids, &w->line_ids,     &w->generator_ids,
                           &w->member_ids, &w->class_ids,  &w->instance_ids, NULL};
     for (struct map **map = maps; *map; map++)

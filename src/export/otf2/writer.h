@@ -11,6 +11,8 @@
 #include "export/export.h"
 #include "export/otf2/library.h"
 
+#define ARCHIVE_NAME "traces"
+
 enum {
     MOST_MEMBERS = 255, ///< Of a metric class.
 };
@@ -65,9 +67,9 @@ struct otf2_writer {
     OTF2_Archive *archive;
     OTF2_GlobalDefWriter *global;
     OTF2_ErrorCode failure;
-    struct weft_error *cancellation;
-    uint64_t rows_done, rows; ///< Executions and samples.
-    uint64_t start, end;      ///< Of the archive, on the trace's clock.
+    struct weft_error *own_failure; ///< Or a cancellation. `failure` is then set too.
+    uint64_t rows_done, rows;       ///< Executions and samples.
+    uint64_t start, end;            ///< Of the archive, on the trace's clock.
     struct by_thread executions, samples, tallies;
 
     struct strpool strings;
@@ -103,11 +105,16 @@ static inline bool otf2_allocated(struct otf2_writer *w, bool allocated) {
     return allocated;
 }
 
+/// Notes a failure that is not the library's, while there is none yet. `err` may be NULL.
+static inline void otf2_stop(struct otf2_writer *w, struct weft_error *err) {
+    w->own_failure = err;
+    otf2_check(w, err ? OTF2_ERROR_INTERRUPTED_BY_CALLBACK : OTF2_SUCCESS);
+}
+
 /// Reports progress now and then. False if the export has failed, or is cancelled.
 static inline bool otf2_goes_on(struct otf2_writer *w) {
-    if (w->failure == OTF2_SUCCESS &&
-        (w->cancellation = export_progress(w->job, "exporting", w->rows_done, w->rows)))
-        w->failure = OTF2_ERROR_INTERRUPTED_BY_CALLBACK;
+    if (w->failure == OTF2_SUCCESS)
+        otf2_stop(w, export_progress(w->job, "exporting", w->rows_done, w->rows));
     return w->failure == OTF2_SUCCESS;
 }
 
@@ -131,6 +138,11 @@ void otf2_define_machine(struct otf2_writer *w);
 /// The group of a thread's process, or NO_ID if memory ran out.
 uint32_t otf2_process_group(struct otf2_writer *w, uint32_t thread);
 
+/// The groups of locations and of regions, and the communicators.
+void otf2_define_groups(struct otf2_writer *w);
+
+// locations.c
+
 /// Opens the location if need be, and gives the timestamp for an event at `time`, which is moved
 /// up to the one before it. False if the export has failed.
 bool otf2_stamp(struct otf2_writer *w, struct location *location, uint64_t time, uint64_t *ret);
@@ -139,8 +151,8 @@ bool otf2_stamp(struct otf2_writer *w, struct location *location, uint64_t time,
 void otf2_close_location(struct otf2_writer *w, struct location *location, OTF2_StringRef name,
                          OTF2_LocationType type, uint32_t group);
 
-/// The groups of locations and of regions, and the communicators.
-void otf2_define_groups(struct otf2_writer *w);
+/// Readers complain unless each location has a file of local definitions, even an empty one.
+void otf2_write_local_definitions(struct otf2_writer *w);
 
 // contexts.c
 
