@@ -43,6 +43,7 @@ BENCHMARKS: dict[str, Callable[[Harness], None]] = {
     "scale-samples": scale.samples,
     "scale-executions": scale.executions,
     "scale-threads": scale.threads,
+    "scale-work": scale.work,
 }
 BY_DEFAULT = [name for name in BENCHMARKS if not name.startswith("scale-")]
 

@@ -42,12 +42,12 @@ class Harness:
         self.show("recording", f"{recording.name}, {megabytes(size)}: {contents}")
 
     def measure(self, label: str, command: Command) -> Measured:
-        """Runs a command several times. Other work only adds time, so the least is the truest."""
+        """Runs a command several times, and shows its least cost."""
         output = self._new_output()
         costs: list[Cost] = []
         while len(costs) < self.runs and sum(cost.seconds for cost in costs) < REPEAT_SECONDS:
             costs.append(process.measure(command, output))
-        cost = Cost(min(c.seconds for c in costs), min(c.peak_bytes for c in costs))
+        cost = process.least(costs)
         self.show("cost", f"{cost.seconds:7.3f} s {megabytes(cost.peak_bytes):>10}  {label}")
         return Measured(label, cost, output)
 

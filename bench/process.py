@@ -3,6 +3,7 @@
 import csv
 import resource
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -54,6 +55,21 @@ def measure(command: Command, output: Path) -> Cost:
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = after.ru_utime - before.ru_utime + after.ru_stime - before.ru_stime
     return Cost(seconds, int(peak.read_text()) * 1024)
+
+
+def least(costs: Sequence[Cost]) -> Cost:
+    """The cost of a program that was run several times. Other work only ever adds to it."""
+    return Cost(min(c.seconds for c in costs), min(c.peak_bytes for c in costs))
+
+
+def count_instructions(command: Command, output: Path) -> int:
+    """Runs a command once, slowly, and returns how many instructions it took in user mode."""
+    if not shutil.which("valgrind"):
+        raise Unavailable("valgrind is not installed")
+    counts = output.with_suffix(".counts")
+    options = ["--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={counts}"]
+    run(["valgrind", *options, *command], output)
+    return int(counts.read_text().rpartition("summary:")[2])
 
 
 def lines(path: Path) -> Iterator[str]:

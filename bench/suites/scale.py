@@ -2,15 +2,17 @@
 
 import shlex
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench import recordings
 from bench.harness import Harness, megabytes
-from bench.process import Cost, measure, note, rows, run
+from bench.process import Command, Cost, count_instructions, least, measure, note, rows, run
 from bench.suites.switches import BYTES_PER_EXECUTION
 
-GROWTH = 10
+MOST_RUNS = 2
 BYTES_PER_COUNTER = 8
 
 # OUT stands for a path that does not exist yet, and TRACE for the trace a second time.
@@ -39,7 +41,10 @@ OF_BOTH = [
     "export --format parquet -o OUT",
     "view --no-open -o OUT",
 ]
-OF_THREADS = [
+OF_ALL = [
+    *OF_SAMPLES,
+    *OF_EXECUTIONS,
+    *OF_BOTH,
     "threads --by cpu",
     "report --during ipc<0.5",
     "export --format firefox -o OUT",
@@ -58,6 +63,10 @@ class Machine:
     counters: int = 0
 
 
+NARROW = Machine(cpus=51, threads=10_000, executions=100_000, samples=50_000, counters=2)
+WIDE = Machine(cpus=512, threads=100_000, executions=10**6, samples=500_000, counters=2)
+
+
 def samples(harness: Harness) -> None:
     """Commands on 1 and on 10 million samples (3 GB)"""
     small, large = (Machine(executions=n // 10, samples=n) for n in (10**6, 10**7))
@@ -72,9 +81,20 @@ def executions(harness: Harness) -> None:
 
 def threads(harness: Harness) -> None:
     """Commands on 10,000 threads and 51 CPUs, and on 100,000 and 512"""
-    small = Machine(cpus=51, threads=10_000, executions=100_000, samples=50_000, counters=2)
-    large = Machine(cpus=512, threads=100_000, executions=10**6, samples=500_000, counters=2)
-    _compare(harness, small, large, OF_SAMPLES + OF_EXECUTIONS + OF_BOTH + OF_THREADS)
+    _compare(harness, NARROW, WIDE, OF_ALL)
+
+
+def work(harness: Harness) -> None:
+    """The same, but in instructions, which neither caches nor other programs change"""
+    traces, growth = _write_both(harness, NARROW, WIDE)
+    for command in OF_ALL:
+        counts = []
+        for trace in traces:
+            with _invocation(harness, command, trace) as (arguments, printed):
+                counts.append(count_instructions(arguments, printed))
+        ratio = counts[1] / counts[0]
+        result = f"{command}: {counts[1] / 1e9:.1f} billion, {ratio:.2f}x those of the small trace"
+        harness.judge(ratio <= growth, result, f"{growth:.2f}x")
 
 
 def counters(harness: Harness) -> None:
@@ -87,8 +107,7 @@ def counters(harness: Harness) -> None:
 
 
 def _compare(harness: Harness, small: Machine, large: Machine, commands: list[str]) -> None:
-    programs = recordings.busy_machine(harness.scratch)
-    traces = [_write(harness, programs, machine) for machine in (small, large)]
+    traces, growth = _write_both(harness, small, large)
     for command in commands:
         before, after = (_cost(harness, command, trace) for trace in traces)
         time, memory = after.seconds / before.seconds, after.peak_bytes / before.peak_bytes
@@ -96,7 +115,14 @@ def _compare(harness: Harness, small: Machine, large: Machine, commands: list[st
             f"{command}: {after.seconds:.1f} s and {megabytes(after.peak_bytes)}, "
             f"{time:.1f}x and {memory:.1f}x those of the small trace"
         )
-        harness.judge(max(time, memory) <= GROWTH, result, f"{GROWTH}x")
+        harness.judge(max(time, memory) <= growth, result, f"{growth:.2f}x")
+
+
+def _write_both(harness: Harness, small: Machine, large: Machine) -> tuple[list[Path], float]:
+    """The two traces, and how many times larger the second is."""
+    programs = recordings.busy_machine(harness.scratch)
+    traces = [_write(harness, programs, machine) for machine in (small, large)]
+    return traces, traces[1].stat().st_size / traces[0].stat().st_size
 
 
 def _write(harness: Harness, programs: tuple[Path, Path], machine: Machine) -> Path:
@@ -116,11 +142,22 @@ def _on_cpu_ns(table: Path) -> dict[int, int]:
     return {int(row["tid"]): int(row["on_cpu_ns"] or 0) for row in rows(table)}
 
 
-def _cost(harness: Harness, command: str, trace: Path) -> Cost:
+@contextmanager
+def _invocation(harness: Harness, command: str, trace: Path) -> Iterator[tuple[Command, Path]]:
+    """A command's arguments and a file for what it prints, in a folder that is removed after it."""
     folder = harness.scratch / "results"
     folder.mkdir()
     paths = {"OUT": folder / "result", "TRACE": trace}
     name, *rest = (paths.get(word, word) for word in shlex.split(command))
-    cost = measure([harness.weft, name, trace, *rest], folder / "printed")
-    shutil.rmtree(folder)
-    return cost
+    try:
+        yield [harness.weft, name, trace, *rest], folder / "printed"
+    finally:
+        shutil.rmtree(folder)
+
+
+def _cost(harness: Harness, command: str, trace: Path) -> Cost:
+    costs = []
+    for _ in range(min(harness.runs, MOST_RUNS)):
+        with _invocation(harness, command, trace) as (arguments, printed):
+            costs.append(measure(arguments, printed))
+    return least(costs)
