@@ -5,7 +5,6 @@
 #include "support/tables.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 struct written {
     const struct random_schedule *schedule;
@@ -144,14 +143,12 @@ static size_t assert_among(const char *rows, const char *all) {
     return count_rows(rows);
 }
 
-static void replace(const char *path, const void *bytes, size_t size) {
-    unlink(path); // Some file systems flush a file that is overwritten.
-    scratch_write(path + strlen(scratch_folder()), bytes, size);
-}
-
+/// Its name in the scratch folder.
 static const char *file_to_damage(const struct written *written) {
     const char *stream = written->format->stream;
-    return stream ? scratch_path("%s/%s", path_base(written->path), stream) : written->path;
+    const char *path =
+        stream ? scratch_path("%s/%s", path_base(written->path), stream) : written->path;
+    return path + strlen(scratch_folder()) + 1;
 }
 
 static void check_cuts(const struct written *written) {
@@ -159,11 +156,11 @@ static void check_cuts(const struct written *written) {
     assert_true(!written->format->has_samples || *whole.samples);
     const char *file = file_to_damage(written);
     AUTO(strbuf_free) struct strbuf bytes = {0};
-    append_file(&bytes, file);
+    append_file(&bytes, scratch_path("%s", file));
     uint64_t random = bytes.length;
     size_t kept = 0;
     for (int round = 0; round < 60; round++) {
-        replace(file, bytes.data, random_below(&random, bytes.length));
+        scratch_replace(file, bytes.data, random_below(&random, bytes.length));
         struct claims cut = claims_of(written->path);
         assert_among(cut.samples, whole.samples);
         kept += assert_among(cut.executions, whole.executions);
@@ -181,13 +178,13 @@ static void check_corruption(const struct written *written) {
     const char *file = file_to_damage(written);
     AUTO(strbuf_free) struct strbuf sound = {0};
     AUTO(strbuf_free) struct strbuf bytes = {0};
-    append_file(&sound, file);
+    append_file(&sound, scratch_path("%s", file));
     uint64_t random = sound.length;
     for (int round = 0; round < 60; round++) {
         strbuf_truncate(&bytes, 0);
         strbuf_add_bytes(&bytes, sound.data, sound.length);
         corrupt_bytes(bytes.data, bytes.length, &random);
-        replace(file, bytes.data, bytes.length);
+        scratch_replace(file, bytes.data, bytes.length);
         assert_in_range(count_rows(claims_of(written->path).samples), 0, most);
     }
 }

@@ -111,7 +111,7 @@ static size_t corrupt(const char *name, uint64_t *seed) {
             char *victim = &copy[(*seed >> 8) % size];
             *victim = (char)(*victim >= '0' && *victim <= '9' ? '0' + *seed % 10 : *seed);
         }
-        scratch_write(name, copy, size);
+        scratch_replace(name, copy, size);
         AUTO(close_trace) struct weft_trace *trace = NULL;
         AUTO(error_cleanup)
         struct weft_error *error = weft_trace_open(scratch_path("trace"), NULL, &trace);

@@ -1,7 +1,7 @@
 /// The many forms of one trace: encodings, pieces, folders and archives.
 #include "base/strbuf.h"
 #include "support/ctf_writer.h"
-#include "support/scratch.h"
+#include "support/shell.h"
 #include "support/tables.h"
 
 #include <inttypes.h>
@@ -83,9 +83,8 @@ static const char pairing[] =
 
 /// Babeltrace 2.0 reads no CTF 2, whose stream files are the same bytes.
 TEST(babeltrace_agrees_on_every_encoding_of_ctf_1) {
-    if (!have_program("babeltrace2"))
-        skip_because("babeltrace2 is not installed");
-    scratch_write("pair.awk", pairing, sizeof pairing - 1);
+    need_programs("babeltrace2");
+    write_text("pair.awk", pairing);
     for (unsigned bits = 0; bits < 1 << (FORM_BITS - 1); bits++) {
         const char *path = write_schedule("trace", form_number(bits));
         struct shell_result peer =
@@ -101,10 +100,8 @@ TEST(a_folder_above_or_an_archive_gives_the_same) {
     scratch_write("up/session/kernel/index/channel0_0.idx", "x", 1);
     scratch_write("up/session/kernel/.DS_Store", "x", 1);
     scratch_write("up/other/metadata", "not a trace", 11);
-    assert_int_equal(scratch_shell("tar cJf up.tar.xz up && zip -qr up.ctf up && "
-                                   "tar czf flat.tgz -C up/session/kernel .")
-                         .status,
-                     0);
+    run("tar cJf up.tar.xz up && zip -qr up.ctf up && "
+        "tar czf flat.tgz -C up/session/kernel .");
     for (const char *const *name = LIST("up/", "up.tar.xz", "up.ctf", "flat.tgz"); *name; name++)
         assert_schedule(scratch_path("%s", *name));
 }
@@ -143,9 +140,8 @@ TEST(rotated_files_join_by_their_content) {
 
 TEST(chunks_of_a_rotated_session_join_and_repeated_packets_count_once) {
     write_pieces("chunks/b");
-    const char *split = "cd chunks && cp -r b a && echo '/* longer */' >>a/metadata && "
-                        "rm a/channel0_0_1 b/channel0_0";
-    assert_int_equal(scratch_shell("%s", split).status, 0);
+    run("cd chunks && cp -r b a && echo '/* longer */' >>a/metadata && "
+        "rm a/channel0_0_1 b/channel0_0");
     assert_pieces_join(scratch_path("chunks"));
 }
 

@@ -1,6 +1,6 @@
 /// Every type of field can be passed over, and broken metadata names its line.
 #include "base/strbuf.h"
-#include "support/scratch.h"
+#include "support/shell.h"
 #include "support/tables.h"
 
 #define BYTES(text) text, sizeof(text) - 1
@@ -34,9 +34,7 @@ static const char *write_trace(const char *start, const char *rest, const char *
                                size_t size) {
     AUTO(strbuf_free) struct strbuf text = {0};
     strbuf_printf(&text, "%s%s", start, rest);
-    for (char *quote = text.data; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    scratch_write("trace/metadata", text.data, text.length);
+    write_quoted("trace/metadata", text.data);
     strbuf_truncate(&text, 0);
     strbuf_add_bytes(&text, BYTES("\0\0\xf0\0\7\1\xff"));
     strbuf_add_bytes(&text, payload, size);
@@ -151,7 +149,7 @@ TEST(an_attribute_may_be_a_character) {
     AUTO(strbuf_free) struct strbuf text = {0};
     append_file(&text, scratch_path("trace/metadata"));
     strbuf_add(&text, "env { a = '\\''; b = '\"'; c = \"'\"; };");
-    scratch_write("trace/metadata", text.data, text.length);
+    write_text("trace/metadata", text.data);
     assert_skipped(path);
 }
 

@@ -1,13 +1,10 @@
 /// Buffers, clocks, containers and damage.
 #include "base/file.h"
 #include "support/etl_example.h"
+#include "support/shell.h"
 
 static const char *times_of(const char *name) {
     return rows_of(open_trace(scratch_path("%s", name), .strict = true), "samples", "time_ns");
-}
-
-static void shell(const char *command) {
-    assert_int_equal(scratch_shell("%s", command).status, 0);
 }
 
 TEST(buffers_are_merged_by_time_in_any_order_compressed_or_not) {
@@ -99,7 +96,7 @@ TEST(a_cut_file_is_damaged_and_unused_space_is_not) {
                    "log header");
 
     scratch_write("t.etl", bytes.data, bytes.size);
-    shell("truncate -s +20000 t.etl");
+    run("truncate -s +20000 t.etl");
     assert_string_equal(times_of("t.etl"), "100 | 200 | 300");
 }
 
@@ -113,7 +110,7 @@ TEST(a_key_takes_no_definition_from_after_a_buffer_that_was_cut_off) {
     etl_flush(&w);
     const char *path = etl_save(&w, "t.etl");
     assert_string_equal(stacks_of(open_trace(path)), "app.exe+8 app.exe+9");
-    shell("truncate -s -9 t.etl");
+    run("truncate -s -9 t.etl");
     assert_string_equal(stacks_of(open_trace(scratch_path("t.etl"))), "app.exe+8");
 }
 
@@ -125,7 +122,7 @@ TEST(no_changed_byte_costs_more_than_its_buffer) {
             *byte = (char)~*byte;
             AUTO(close_trace) struct weft_trace *trace = NULL;
             assert_ok(
-                weft_trace_open(scratch_write("t.etl", bytes.data, bytes.size), NULL, &trace));
+                weft_trace_open(scratch_replace("t.etl", bytes.data, bytes.size), NULL, &trace));
             const char *times = rows_of(trace, "samples", "time_ns", .absolute_time = true);
             assert_contains(times, "500000100");
             assert_contains(times, "500000300");
@@ -149,9 +146,8 @@ TEST(the_files_of_one_recording_are_read_together_from_a_folder_or_a_zip) {
     write_part("split/b.2.etl", 100, true);
     assert_rows(open_trace(scratch_path("split")), "samples", "time_ns,module",
                 "1000,app.exe | 11000,app.exe");
-    if (!have_program("zip"))
-        skip_because("zip is not installed");
-    shell("zip -qr split.etl.zip split");
+    need_programs("zip");
+    run("zip -qr split.etl.zip split");
     assert_string_equal(times_of("split.etl.zip"), "1000 | 11000");
 }
 
@@ -175,9 +171,8 @@ TEST(a_diagsession_is_the_files_that_its_metadata_names) {
     write_part("session/A1/sc.user_aux.etl", 0, true);
     write_part("session/B2/x.etl", 0, false);
     write_part("session/C3/y.etl", 5, true);
-    if (!have_program("zip"))
-        skip_because("zip is not installed");
-    shell("cd session && zip -qr ../s.diagsession .");
+    need_programs("zip");
+    run("cd session && zip -qr ../s.diagsession .");
     assert_rows(open_trace(scratch_path("s.diagsession")), "samples", "time_ns,module",
                 "1000,app.exe");
 }

@@ -1,4 +1,5 @@
 unit_tests += [
+  'formats/agreement',
   'formats/ctf_counters',
   'formats/ctf_damage',
   'formats/ctf_forms',
@@ -25,9 +26,10 @@ unit_tests += [
   'formats/perf_switches',
   'formats/perf_threads',
   'formats/perf_writer',
+  'formats/perfstat',
+  'formats/pmclog_layouts',
+  'formats/pmclog_maps',
+  'formats/pmclog_threads',
+  'formats/pt_writer',
+  'formats/ptbundle',
 ]
-unit_tests += ['formats/perfstat']
-unit_tests += ['formats/pmclog_layouts', 'formats/pmclog_maps', 'formats/pmclog_threads']
-unit_tests += ['formats/pt_writer']
-unit_tests += ['formats/agreement']
-unit_tests += ['formats/ptbundle']

@@ -1,9 +1,8 @@
 /// A cut or corrupt file gives what came before the damage, and says where that is.
+#include "support/damage.h"
 #include "support/perf_writer.h"
 #include "support/scratch.h"
 #include "support/tables.h"
-
-#include <unistd.h>
 
 #define SAMPLES 6
 
@@ -44,10 +43,9 @@ static struct victim make_victim(struct pw_options options, enum pw_record_type 
 /// Opens bytes as a trace. Returns NULL if they are refused, which must be for a fitting reason.
 static struct weft_trace *try_open(const void *data, size_t size) {
     struct weft_trace *trace = NULL;
-    unlink(scratch_path("victim")); // Some file systems flush a file that is overwritten.
     AUTO(error_cleanup)
     struct weft_error *error =
-        weft_trace_open(scratch_write("victim", data, size), OPEN_OPTIONS(.jobs = 1), &trace);
+        weft_trace_open(scratch_replace("victim", data, size), OPEN_OPTIONS(.jobs = 1), &trace);
     if (error && error->code != WEFT_ERROR_DAMAGED && error->code != WEFT_ERROR_UNSUPPORTED &&
         error->code != WEFT_ERROR_LIMIT)
         fail_msg("%s", error->message);
@@ -102,11 +100,6 @@ TEST(a_cut_in_compressed_records_invents_no_samples) {
     assert_int_equal(before, SAMPLES);
 }
 
-static uint32_t next_random(uint64_t *seed) {
-    *seed = *seed * 6364136223846793005 + 1442695040888963407;
-    return (uint32_t)(*seed >> 33);
-}
-
 static void write_every_table(const struct weft_trace *trace, bool compressed, FILE *sink) {
     const char *name = NULL;
     for (size_t i = 0; (name = weft_table_name(i)); i++) {
@@ -132,14 +125,9 @@ TEST(corruption_never_crashes_hangs_or_multiplies_samples) {
         struct pw_bytes file = make_victim(options, kind & 4 ? PW_COMPRESSED : 0).file;
         for (int round = 0; round < 400; round++) {
             uint8_t copy[8192];
-            assert_true(file.size + 8 <= sizeof copy);
+            assert_true(file.size <= sizeof copy);
             memcpy(copy, file.data, file.size);
-            for (int hits = 0; hits <= round % 4; hits++) {
-                const int values[] = {0, 0xff, 0x7f, (int)next_random(&seed)};
-                int value = values[next_random(&seed) % 4];
-                size_t length = 1U << next_random(&seed) % 4;
-                memset(copy + next_random(&seed) % file.size / length * length, value, length);
-            }
+            corrupt_bytes(copy, file.size, &seed);
             AUTO(close_trace) struct weft_trace *trace = try_open(copy, file.size);
             if (trace)
                 write_every_table(trace, kind & 4, sink);
@@ -188,7 +176,6 @@ TEST(bytes_that_are_not_zstd_are_damage) {
 TEST(a_sample_with_a_huge_count_is_skipped) {
     const uint64_t fields[] = {PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_READ, PERF_SAMPLE_RAW,
                                PERF_SAMPLE_BRANCH_STACK};
-
     const uint64_t counts[] = {UINT64_MAX, 1 << 30};
     for (size_t i = 0; i < 2 * COUNT_OF(fields); i++) {
         struct pw *w = one_sample(pw_new(), PERF_SAMPLE_TID | fields[i / 2]);

@@ -2,7 +2,7 @@
 #include "base/cursor.h"
 #include "model/trace.h"
 #include "support/perf_writer.h"
-#include "support/scratch.h"
+#include "support/shell.h"
 #include "support/tables.h"
 
 #define ALL_COLUMNS "time_ns,cpu,pid,tid,comm,source,weight,mode,address,module"
@@ -94,9 +94,7 @@ TEST(a_file_or_a_directory_in_an_archive_is_found) {
     scratch_write("run/today/perf.data", file.data, file.size);
     struct pw *w = start((struct pw_options){0});
     pw_next_file(w);
-    const char *directory = pw_save(fill(w));
-    const char *pack = "zip -qr file.zip run && cp -r \"$0\" copy && tar czf directory.tgz copy";
-    assert_int_equal(scratch_shell("sh -c '%s' '%s'", pack, directory).status, 0);
+    run("zip -qr file.zip run && cp -r '%s' copy && tar czf directory.tgz copy", pw_save(fill(w)));
     for (const char *const *name = LIST("run", "file.zip", "directory.tgz"); *name; name++)
         assert_rows(open_trace(scratch_path("%s", *name)), "samples", ALL_COLUMNS, ALL_ROWS);
 }

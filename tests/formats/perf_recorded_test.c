@@ -1,5 +1,5 @@
 /// Real recordings of real programs, checked against `perf script`.
-#include "support/scratch.h"
+#include "support/shell.h"
 #include "support/tables.h"
 
 static const char program[] =
@@ -27,11 +27,9 @@ static const char program[] =
     "printf \"%%s%%s,%%s,%%s,0x%%s,%%s\", (NR > 1 ? \" | \" : \"\"), $1, $2, $3, $4, $5 }'"
 
 static void assert_agrees_with_perf(const char *compiler, const char *flags, const char *record) {
-    if (!have_program(compiler))
-        skip_because("the compiler is not installed");
-    scratch_write("spinner.c", program, sizeof program - 1);
-    assert_int_equal(scratch_shell("%s %s -pthread -o spinner spinner.c", compiler, flags).status,
-                     0);
+    need_programs(compiler);
+    write_text("spinner.c", program);
+    run("%s %s -pthread -o spinner spinner.c", compiler, flags);
     if (scratch_shell("perf record -N -e cpu-clock:u -c 500000 %s -o run.data ./spinner", record)
             .status != 0)
         skip_because("perf is not installed, or may not record here");

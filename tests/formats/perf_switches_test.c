@@ -154,10 +154,14 @@ TEST(a_kernel_that_does_not_mark_preemption_gives_no_end_state) {
     assert_string_equal(executions(w, "duration_ns,end_state"), "10,-");
 }
 
+static void add_tracepoint(struct pw *w, const char *name, uint64_t id) {
+    pw_event(w, name, .type = PERF_TYPE_TRACEPOINT, .config = id,
+             .sample_type = PW_BASIC | PERF_SAMPLE_RAW);
+}
+
 TEST(a_wake_up_divides_the_gap_and_names_the_waker) {
     struct pw *w = with_switch_records();
-    pw_event(w, "sched:sched_waking", .type = PERF_TYPE_TRACEPOINT, .config = 55,
-             .sample_type = PW_BASIC | PERF_SAMPLE_RAW);
+    add_tracepoint(w, "sched:sched_waking", 55);
     pw_tracing_data(w, "sched",
                     "name: sched_waking\nID: 55\nformat:\n"
                     "\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
@@ -174,10 +178,8 @@ TEST(a_wake_up_divides_the_gap_and_names_the_waker) {
 
 TEST(a_thread_that_is_woken_before_it_has_left_keeps_its_waker) {
     struct pw *w = with_switch_records();
-    pw_event(w, "sched:sched_waking", .type = PERF_TYPE_TRACEPOINT, .config = 55,
-             .sample_type = PW_BASIC | PERF_SAMPLE_RAW);
-    pw_event(w, "sched:sched_wakeup", .type = PERF_TYPE_TRACEPOINT, .config = 56,
-             .sample_type = PW_BASIC | PERF_SAMPLE_RAW);
+    add_tracepoint(w, "sched:sched_waking", 55);
+    add_tracepoint(w, "sched:sched_wakeup", 56);
     pw_tracing_data(w, "sched",
                     "name: sched_waking\nID: 55\nformat:\n"
                     "\tfield:pid_t pid;\toffset:4;\tsize:4;\tsigned:1;\n",

@@ -1,9 +1,9 @@
 /// The text of perf stat, as perf prints it and as people save it.
-#include "support/scratch.h"
+#include "support/shell.h"
 #include "support/tables.h"
 
 static const char *file_of(const char *text) {
-    return scratch_write("stat.txt", text, strlen(text));
+    return write_text("stat.txt", text);
 }
 
 static const struct weft_trace *trace_of(const char *text) {

@@ -160,7 +160,7 @@ TEST(no_cut_and_no_changed_byte_does_harm) {
         lw_exit_value(&w, pmc, 7, 9);
         for (size_t i = 0; i < 2 * w.bytes.length; i++) {
             w.bytes.data[i / 2] ^= -1;
-            const char *path = scratch_write("log", w.bytes.data, i % 2 ? i / 2 : w.bytes.length);
+            const char *path = scratch_replace("log", w.bytes.data, i % 2 ? i / 2 : w.bytes.length);
             w.bytes.data[i / 2] ^= -1;
             AUTO(close_trace) struct weft_trace *trace = NULL;
             AUTO(error_cleanup) struct weft_error *err = weft_trace_open(path, NULL, &trace);

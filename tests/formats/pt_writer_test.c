@@ -1,8 +1,7 @@
 /// The Intel PT writer is right if other decoders find the true instructions in what it writes.
 #include "base/strbuf.h"
 #include "support/pt_writer.h"
-#include "support/scratch.h"
-#include "support/test.h"
+#include "support/shell.h"
 
 #include <inttypes.h>
 
@@ -26,13 +25,8 @@ static void assert_perf_finds_the_truth(struct ptw *w, const char *path, int32_t
     assert_true(truth.count > 3000);
 }
 
-static void need_perf(void) {
-    if (!have_program("perf"))
-        skip_because("perf is not installed");
-}
-
 TEST(perf_decodes_each_variant) {
-    need_perf();
+    need_programs("perf");
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         struct ptw *w = ptw_create(variants[i]);
         ptw_thread(w, 10, 11, ptw_example(64));
@@ -42,7 +36,7 @@ TEST(perf_decodes_each_variant) {
 }
 
 TEST(perf_follows_threads_over_cpus) {
-    need_perf();
+    need_programs("perf");
     struct ptw *w = ptw_new(.per_cpu = true, .mtc = true, .psb_period = 256);
     ptw_thread(w, 10, 10, ptw_example(64));
     ptw_thread(w, 20, 20, ptw_example(32));
@@ -57,12 +51,12 @@ TEST(perf_follows_threads_over_cpus) {
 
 TEST(the_example_has_every_kind_of_flow) {
     for (unsigned bits = 32; bits <= 64; bits += 32) {
-        const struct ptw_run *run = ptw_example(bits);
+        const struct ptw_run *example = ptw_example(bits);
         unsigned seen = 0;
-        for (size_t i = 0; i < run->count; i++)
-            seen |= 1U << run->steps[i].flow;
+        for (size_t i = 0; i < example->count; i++)
+            seen |= 1U << example->steps[i].flow;
         assert_int_equal(seen, (2U << PTW_SYSTEM_CALL) - 1);
-        assert_int_equal(run->steps[0].address, ptw_symbol(run, "_start"));
+        assert_int_equal(example->steps[0].address, ptw_symbol(example, "_start"));
     }
 }
 

@@ -1,4 +1,5 @@
 #include "support/pt_cases.h"
+#include "support/shell.h"
 
 // Descriptions are written with ' in place of ".
 #define HEAD                                                                                       \
@@ -22,17 +23,14 @@ static const char *described(const char *text) {
         {15, 32 << 16 | 0x2000, 0, 0, 1, 2, 2500},
     };
     scratch_write("case/switches", switches, sizeof switches);
-    AUTO_FREE char *json = strdup(text);
-    for (char *quote = json; quote && (quote = strchr(quote, '\''));)
-        *quote = '"';
-    return scratch_write("case/trace.json", json, strlen(text));
+    return write_quoted("case/trace.json", text);
 }
 
 TEST(a_bundle_is_its_description_its_folder_or_an_archive) {
     const char *path = described(HEAD "'kernel': null, 'cpus': null, " PROCESS(THREAD, CODE));
     assert_string_equal(weft_trace_format(open_trace(path)), "ptbundle");
     assert_string_equal(items_of(open_trace(scratch_path("case")), 1), "0 (hw)");
-    assert_int_equal(scratch_shell("tar cf bundle.tar case && rm -r case").status, 0);
+    run("tar cf bundle.tar case && rm -r case");
     assert_string_equal(items_of(open_trace(scratch_path("bundle.tar")), 1), "0 (hw)");
 }
 
@@ -141,7 +139,7 @@ TEST(a_module_with_another_build_id_is_not_decoded) {
 
 TEST(cut_switch_records_keep_the_whole_ones) {
     const char *path = described(HEAD CPUS CLOCK("0") PROCESS("", CODE));
-    assert_int_equal(scratch_shell("truncate -s 100 case/switches").status, 0);
+    run("truncate -s 100 case/switches");
     const struct weft_trace *trace = open_trace(path);
     assert_rows(trace, "executions", "tid,duration_ns", "3,1900");
     assert_int_equal(weft_error_offset(find_warning(trace, WEFT_ERROR_DAMAGED)), 96);

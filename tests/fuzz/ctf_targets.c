@@ -3,7 +3,7 @@
 #include "fuzz/fuzz.h"
 
 #include "support/ctf_writer.h"
-#include "support/scratch.h"
+#include "support/shell.h"
 
 #include <unistd.h>
 
@@ -92,10 +92,9 @@ static void write_form(const char *folder, struct cw_options options) {
 }
 
 static void write_by_hand(unsigned trace, const char *metadata) {
-    AUTO(strbuf_free) struct strbuf text = {0};
-    for (const char *c = metadata; *c; c++)
-        strbuf_add_char(&text, *c == '\'' ? '"' : *c);
-    fuzz_write(scratch_path("ctf%u/metadata", trace), cursor_over(text.data, text.length, false));
+    char name[32];
+    snprintf(name, sizeof name, "ctf%u/metadata", trace);
+    write_quoted(name, metadata);
     fuzz_write(scratch_path("ctf%u/%s", trace, streams[0]),
                cursor_over(stream_by_hand, sizeof stream_by_hand - 1, false));
 }

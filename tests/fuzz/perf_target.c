@@ -63,6 +63,18 @@ static struct pw *with_every_field(void) {
     return w;
 }
 
+static struct pw *with_off_cpu(void) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles", .flags = PW_SWITCHES);
+    pw_event(w, "offcpu-time", PW_SOFTWARE(BPF_OUTPUT), .sample_type = PW_BASIC | PERF_SAMPLE_RAW);
+    add_process(w);
+    pw_in(w, .time = 10, .tid = 7);
+    pw_sample(w, .time = 20, .tid = 7, .ip = 0x1010);
+    const uint64_t payload[] = {pw_pair(w, 7, 7), 900, 2, PERF_CONTEXT_USER, 0x1010, 0};
+    pw_sample(w, .event = 1, .time = UINT64_MAX << 32, .raw = {payload, sizeof payload});
+    return w;
+}
+
 static struct pw *counted(void) {
     struct pw *w = pw_new(.pipe = true);
     pw_event(w, "cycles", .counting = true, .sample_type = PERF_SAMPLE_IDENTIFIER);
@@ -93,6 +105,7 @@ static void seed(struct fuzz_seeds *seeds) {
     append_file(seed_new(seeds), pw_example());
     append_file(seed_new(seeds), topdown_example(true));
     append_file(seed_new(seeds), pw_save(with_every_field()));
+    append_file(seed_new(seeds), pw_save(with_off_cpu()));
     append_file(seed_new(seeds), pw_save(counted()));
     struct pw_options foreign = {.pipe = true, .big_endian = true, .arch = "s390x"};
     append_file(seed_new(seeds), pw_save(scheduled(foreign, 0)));

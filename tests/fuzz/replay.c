@@ -1,7 +1,7 @@
 #include "fuzz/replay.h"
 
 #include "base/arena.h"
-#include "symbols/lookup.h"
+#include "support/shell.h"
 
 static ssize_t take_output(void *context, const char *bytes, size_t size) {
     struct replay *result = context;

@@ -2,18 +2,11 @@
 #include "base/strbuf.h"
 #include "input/input.h"
 #include "load/search.h"
-#include "support/scratch.h"
-#include "support/test.h"
+#include "support/shell.h"
 
 #include <sys/resource.h>
 
 #define TREE "a/empty= a/one=1 b/c/two=22 top=333"
-
-static void shell(const char *command) {
-    struct shell_result result = scratch_shell("%s", command);
-    if (result.status)
-        fail_msg("%s: %s", command, result.err);
-}
 
 static bool is_toy(const struct input *input) {
     return input_starts_with(input, "toy", 3);
@@ -77,58 +70,58 @@ TEST(archives_look_like_the_folder) {
         "zip -qr ../p.zip . && mv ../p.zip ../packed",
     };
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        assert_int_equal(scratch_shell("cd tree && %s", commands[i]).status, 0);
+        run("cd tree && %s", commands[i]);
         assert_holds("packed", TREE);
     }
 }
 
 TEST(names_in_an_archive_lead_nowhere_else) {
-    shell("tar -cPf names.tar -C tree --transform 's,^top,../../escaped,;s,^a/one,/x\\\\y,' "
-          "--no-unquote top a/one");
+    run("tar -cPf names.tar -C tree --transform 's,^top,../../escaped,;s,^a/one,/x\\\\y,' "
+        "--no-unquote top a/one");
     assert_holds("names.tar", "escaped=333 x/y=1");
     assert_int_not_equal(scratch_shell("test -e ../../escaped").status, 0);
 }
 
 TEST(names_need_not_be_ascii) {
     scratch_write("accents/caf\xc3\xa9", "1", 1);
-    shell("cd accents && LC_ALL=C.UTF-8 zip -qr ../accents.zip .");
+    run("cd accents && LC_ALL=C.UTF-8 zip -qr ../accents.zip .");
     assert_holds("accents.zip", "caf\xc3\xa9=1");
 }
 
 TEST(the_later_of_two_entries_holds) {
-    shell("printf old >f && tar cf twice.tar f && printf new >f && tar rf twice.tar f");
+    run("printf old >f && tar cf twice.tar f && printf new >f && tar rf twice.tar f");
     assert_holds("twice.tar", "f=new");
 }
 
 TEST(links_in_a_circle_and_pipes_are_passed_over) {
-    shell("mkdir -p links/d && cd links && printf 1 >d/f && ln -s .. d/up && ln -s d/f g && "
-          "ln -s nowhere h && mkfifo pipe");
+    run("mkdir -p links/d && cd links && printf 1 >d/f && ln -s .. d/up && ln -s d/f g && "
+        "ln -s nowhere h && mkfifo pipe");
     assert_holds("links", "d/f=1 g=1");
 }
 
 TEST(a_cut_archive_keeps_what_precedes_the_cut) {
-    shell("seq 9000 >long && printf 1 >first && tar c first long | head -c 1539 >cut.tar");
+    run("seq 9000 >long && printf 1 >first && tar c first long | head -c 1539 >cut.tar");
     AUTO(input_cleanup) struct input *folder = open_folder("cut.tar");
     assert_members(folder, "first=1 long=1\n2");
     assert_contains(folder->damage->message, "the tar archive cannot be read");
 }
 
 TEST(expansion_is_bounded) {
-    shell("truncate -s 1T hole && tar cSf bomb.tar hole && rm hole");
+    run("truncate -s 1T hole && tar cSf bomb.tar hole && rm hole");
     AUTO(input_cleanup) struct input *folder = NULL;
     AUTO(error_cleanup) struct weft_error *err = try_open("bomb.tar", &folder);
     assert_contains(err ? err->message : NULL, "more than 256 MiB and 500 times its size");
 }
 
 TEST(depth_is_bounded) {
-    shell("mkdir -p deep/$(seq -s/ 40) && printf 1 >deep/f && printf 2 >deep/$(seq -s/ 40)/f");
+    run("mkdir -p deep/$(seq -s/ 40) && printf 1 >deep/f && printf 2 >deep/$(seq -s/ 40)/f");
     AUTO(input_cleanup) struct input *folder = open_folder("deep");
     assert_members(folder, "f=1");
     assert_contains(folder->damage->message, "too deep");
 }
 
 TEST(open_members_take_no_descriptors) {
-    shell("mkdir many && cd many && seq 100 | xargs touch");
+    run("mkdir many && cd many && seq 100 | xargs touch");
     struct rlimit before;
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &before), 0);
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, before.rlim_max}), 0);
@@ -144,7 +137,7 @@ TEST(open_members_take_no_descriptors) {
 TEST(one_trace_inside_is_found_and_two_are_named) {
     scratch_write("run/notes", "text", 4);
     scratch_write("run/x/first", "toy", 3);
-    shell("tar czf run.tgz run");
+    run("tar czf run.tgz run");
     AUTO(input_cleanup) struct input *one = open_folder("run.tgz");
     AUTO(input_cleanup) struct input *found = NULL;
     assert_ok(search_for_trace(one, is_toy, &found));
@@ -164,7 +157,7 @@ static bool is_counted_toy(const struct input *input) {
 }
 
 TEST(a_folder_of_many_traces_is_looked_through_once) {
-    shell("mkdir -p crowd/5x && cd crowd && for i in $(seq 9) 5x/1; do printf toy >$i; done");
+    run("mkdir -p crowd/5x && cd crowd && for i in $(seq 9) 5x/1; do printf toy >$i; done");
     AUTO(input_cleanup) struct input *folder = open_folder("crowd");
     AUTO(input_cleanup) struct input *found = NULL;
     AUTO(error_cleanup) struct weft_error *err = search_for_trace(folder, is_counted_toy, &found);

@@ -1,3 +1,1 @@
-unit_tests += ['input/containers', 'input/describe']
-unit_tests += ['input/folders']
-unit_tests += ['input/xpress']
+unit_tests += ['input/containers', 'input/describe', 'input/folders', 'input/xpress']

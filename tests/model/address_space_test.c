@@ -1,15 +1,11 @@
 #include "model/address_space.h"
+#include "support/damage.h"
 #include "support/test.h"
 
 enum {
     ADDRESSES = 200,
     SPACES = 6,
 };
-
-static uint32_t next_random(uint64_t *seed, uint32_t limit) {
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(*seed >> 33) % limit;
-}
 
 TEST(maps_and_forks_agree_with_an_array_of_every_address) {
     AUTO(mapping_pool_free) struct mapping_pool pool = {0};
@@ -21,15 +17,15 @@ TEST(maps_and_forks_agree_with_an_array_of_every_address) {
 
     uint64_t seed = 1;
     for (uint32_t step = 0; step < 3000; step++) {
-        uint32_t which = next_random(&seed, SPACES);
-        uint32_t parent = next_random(&seed, SPACES * 8);
+        uint64_t which = random_below(&seed, SPACES);
+        uint64_t parent = random_below(&seed, SPACES * 8);
         if (parent < SPACES && parent != which) {
             spaces[which] = address_space_fork(&pool, &spaces[parent]);
             memcpy(expected[which], expected[parent], sizeof expected[which]);
         }
-        struct mapping mapping = {.start = next_random(&seed, ADDRESSES - 20),
+        struct mapping mapping = {.start = random_below(&seed, ADDRESSES - 20),
                                   .module = step % 7 ? step : NO_ID};
-        mapping.end = mapping.start + 1 + next_random(&seed, 20);
+        mapping.end = mapping.start + 1 + random_below(&seed, 20);
         assert_true(address_space_map(&pool, &spaces[which], &mapping));
         for (uint64_t address = mapping.start; address < mapping.end; address++)
             expected[which][address] = mapping.module;

@@ -1,7 +1,7 @@
 /// Names the code of JIT compilers, from the trace to the stacks.
-#include "model/stack_text.h"
+#include "model/stack_names.h"
 #include "support/perf_writer.h"
-#include "symbols/lookup.h"
+#include "support/shell.h"
 
 enum {
     PID = 7,
@@ -50,13 +50,13 @@ TEST(each_sample_names_the_function_of_its_time) {
     const struct weft_trace *trace = load_reuse(true);
     const char *const expected[] = {"a", "s a s", "b", "s b s", "c", "s c s"};
     for (uint32_t i = 0; i < COUNT_OF(expected); i++)
-        assert_string_equal(stack_text(trace, i, NULL), expected[i]);
+        assert_string_equal(spell_stack(trace, i, NULL), expected[i]);
     assert_int_equal(trace->warnings.list.count, 0);
 }
 
 TEST(another_clock_names_the_last_function_and_warns) {
     const struct weft_trace *trace = load_reuse(false);
-    assert_string_equal(stack_text(trace, 0, NULL), "c");
+    assert_string_equal(spell_stack(trace, 0, NULL), "c");
     assert_int_equal(count_warnings(trace, "perf record -k mono"), 1);
 }
 
@@ -70,8 +70,8 @@ TEST(each_process_has_its_own_map) {
         pw_sample(w, .tid = pid, .ip = REUSED);
     }
     const struct weft_trace *trace = load_stacks(pw_save(w));
-    assert_string_equal(stack_text(trace, 0, NULL), "eight");
-    assert_string_equal(stack_text(trace, 1, NULL), "nine");
+    assert_string_equal(spell_stack(trace, 0, NULL), "eight");
+    assert_string_equal(spell_stack(trace, 1, NULL), "nine");
 }
 
 int main(void) {

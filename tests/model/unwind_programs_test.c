@@ -1,13 +1,13 @@
 /// Unwinds real programs, whose calls are known, as compilers and linkers build them.
 #include "model/programs/snapshot.h"
-#include "model/stack_text.h"
+#include "model/stack_names.h"
 #include "support/perf_writer.h"
+#include "support/tables.h"
 #include "symbols/lookup.h"
 
 #include <stdio.h>
 
 #define PROGRAMS "\"$WEFT_SOURCE_DIR\"/tests/model/programs"
-#define STACKS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define MAIN "_start libc.so.6 main"
 #define HANDLER MAIN " interrupted libc.so.6 handler"
 
@@ -57,7 +57,7 @@ static const struct weft_trace *load_snapshots(struct pw *w, uint64_t registers)
 static void assert_stacks(const struct weft_trace *trace, const char *const *expected) {
     uint64_t seen = 0;
     for (uint32_t sample = 0; sample < trace->samples.count; sample++) {
-        const char *text = stack_text(trace, sample, "app");
+        const char *text = spell_stack(trace, sample, "app");
         size_t i = 0;
         while (expected[i] && strcmp(expected[i] + (*expected[i] == '?'), text) != 0)
             i++;
@@ -80,14 +80,14 @@ static void check_every_instruction(const char *compiler) {
     struct pw *w = start_trace("x86_64", x86_64_registers);
     add_mappings(w, run("awk '$2 ~ /x/ { sub(/-/, \" \", $1); print $1, $3, $6 }' maps"));
     assert_stacks(load_snapshots(w, x86_64_registers),
-                  STACKS(MAIN, MAIN " recurse", MAIN " recurse recurse",
-                         MAIN " recurse recurse realigned", MAIN " recurse recurse realigned leaf",
-                         MAIN " ask_clock", MAIN " ask_clock clock_getres@plt",
-                         MAIN " ask_clock libc.so.6", MAIN " ask_clock libc.so.6 [vdso]", HANDLER,
-                         HANDLER " leaf", MAIN " interrupted libc.so.6",
-                         // These bind the function at its first call.
-                         "?" MAIN " ask_clock ?", "?" MAIN " ask_clock ld-linux-x86-64.so.2",
-                         "?" MAIN " ask_clock ld-linux-x86-64.so.2 libc.so.6"));
+                  LIST(MAIN, MAIN " recurse", MAIN " recurse recurse",
+                       MAIN " recurse recurse realigned", MAIN " recurse recurse realigned leaf",
+                       MAIN " ask_clock", MAIN " ask_clock clock_getres@plt",
+                       MAIN " ask_clock libc.so.6", MAIN " ask_clock libc.so.6 [vdso]", HANDLER,
+                       HANDLER " leaf", MAIN " interrupted libc.so.6",
+                       // These bind the function at its first call.
+                       "?" MAIN " ask_clock ?", "?" MAIN " ask_clock ld-linux-x86-64.so.2",
+                       "?" MAIN " ask_clock ld-linux-x86-64.so.2 libc.so.6"));
 }
 
 TEST(gcc_c_unwinds_at_every_instruction) {
@@ -128,8 +128,8 @@ static void check_arm64(const char *flags) {
     uint64_t start = address_of("app", "_start");
     pw_mmap(w, scratch_path("app"), start - offset_in("app", start), 1 << 16, .tid = PID);
     assert_stacks(load_snapshots(w, arm64_registers),
-                  STACKS("_start run middle leaf", "_start run middle",
-                         "_start run interrupted call_kernel restorer handler leaf"));
+                  LIST("_start run middle leaf", "_start run middle",
+                       "_start run interrupted call_kernel restorer handler leaf"));
 }
 
 TEST(arm64_unwinds_through_leaves_and_signals) {
@@ -155,7 +155,7 @@ TEST(a_recording_by_perf_unwinds_to_the_root) {
     const struct weft_trace *trace = load_stacks(scratch_path("real.data"));
     size_t in_spin = 0;
     for (uint32_t sample = 0; sample < trace->samples.count; sample++) {
-        const char *text = stack_text(trace, sample, "app");
+        const char *text = spell_stack(trace, sample, "app");
         if (ends_with(text, "spin")) {
             assert_string_equal(text, MAIN " outer spin");
             in_spin++;

@@ -1,5 +1,5 @@
 /// Unwinds stacks that are built by hand, over functions whose rules are written by hand.
-#include "model/stack_text.h"
+#include "model/stack_names.h"
 #include "support/perf_writer.h"
 #include "symbols/lookup.h"
 
@@ -94,7 +94,7 @@ static void add_dump(struct pw *w, struct pw_words registers, struct pw_words st
 
 static const char *last_stack(struct pw *w) {
     const struct weft_trace *trace = load_stacks(pw_save(w));
-    return stack_text(trace, (uint32_t)trace->samples.count - 1, NULL);
+    return spell_stack(trace, (uint32_t)trace->samples.count - 1, NULL);
 }
 
 static const char *unwind(struct pw *w, struct pw_words registers, struct pw_words stack) {
@@ -163,7 +163,7 @@ TEST(a_kernel_chain_is_joined_to_the_unwound_user_part) {
     pw_sample(w, .tid = PID, .misc = PERF_RECORD_MISC_KERNEL, .ip = kernel,
               .chain = WORDS(PERF_CONTEXT_KERNEL, kernel), .regs = WORDS(0, SP, in("leaf")),
               .stack = bytes_of(WORDS(in("_start"))));
-    assert_string_equal(stack_text(load_stacks(pw_save(w)), 0, "app"),
+    assert_string_equal(spell_stack(load_stacks(pw_save(w)), 0, "app"),
                         "_start leaf [kernel.kallsyms]");
 }
 
@@ -228,14 +228,14 @@ TEST(corrupt_rules_cost_only_the_unwinding) {
     for (size_t i = 0; i < size; i++) {
         spoil(start + i);
         const struct weft_trace *trace = load_stacks(path);
-        assert_true(ends_with(stack_text(trace, 0, NULL), "leaf"));
+        assert_true(ends_with(spell_stack(trace, 0, NULL), "leaf"));
         assert_in_range(count_warnings(trace, "its unwind rules are corrupt"), 0, 1);
         reported += count_warnings(trace, "its unwind rules are corrupt");
     }
     assert_true(reported > 0);
 
     spoil(start + 3);
-    assert_string_equal(stack_text(load_stacks(path), 0, NULL), "[cut: no file to unwind] leaf");
+    assert_string_equal(spell_stack(load_stacks(path), 0, NULL), "[cut: no file to unwind] leaf");
 }
 
 TEST(a_walk_by_frame_pointers_lacks_the_caller_of_a_leaf_with_no_frame) {
@@ -270,8 +270,8 @@ TEST(the_link_register_supplies_the_caller_of_a_leaf) {
               .chain = WORDS(PERF_CONTEXT_USER, in("leaf"), in("_start")));
 
     const struct weft_trace *trace = load_stacks(pw_save(w));
-    assert_string_equal(stack_text(trace, 0, NULL), "_start framed leaf");
-    assert_string_equal(stack_text(trace, 1, NULL), "_start framed");
+    assert_string_equal(spell_stack(trace, 0, NULL), "_start framed leaf");
+    assert_string_equal(spell_stack(trace, 1, NULL), "_start framed");
     for (uint32_t i = 0; i < 3; i++)
         assert_int_equal(sample_lacks_caller(trace, i), i == 2);
 }

@@ -1,4 +1,2 @@
-unit_tests += ['pmu/event_name']
-unit_tests += ['pmu/topdown_events']
 support_sources += files('machine.c')
-unit_tests += ['pmu/event_spec']
+unit_tests += ['pmu/event_name', 'pmu/event_spec', 'pmu/topdown_events']

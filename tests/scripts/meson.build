@@ -1,2 +1,1 @@
-unit_tests += ['scripts/checks']
-unit_tests += ['scripts/windows_record']
+unit_tests += ['scripts/checks', 'scripts/windows_record']

@@ -1,6 +1,5 @@
 #include "support/ctf_writer_state.h"
-#include "support/scratch.h"
-#include "support/test.h"
+#include "support/shell.h"
 
 enum {
     METADATA_PER_PACKET = 1000,
@@ -64,7 +63,7 @@ struct ctf_writer *cw_create_with(const char *folder, struct cw_options options)
     w->options = options;
     w->options.packet_size = options.packet_size ? options.packet_size : 4096;
     w->folder = folder;
-    assert_int_equal(scratch_shell("rm -rf '%s'", folder).status, 0);
+    run("rm -rf '%s'", folder);
     return w;
 }
 

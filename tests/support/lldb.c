@@ -1,11 +1,9 @@
 #include "support/lldb.h"
 
-#include "support/scratch.h"
-#include "support/test.h"
+#include "support/shell.h"
 
 const char *lldb_output(const char *description, const char *command) {
-    if (!have_program("lldb-22"))
-        skip_because("lldb-22 is not installed");
+    need_programs("lldb-22");
     struct shell_result result = scratch_shell("lldb-22 --no-lldbinit -b -o 'trace load %s' -o "
                                                "'%s' >lldb.out && sed '/^(lldb)/d' lldb.out",
                                                description, command);

@@ -59,7 +59,6 @@ enum pw_feature {
     PW_HAS_RELEASE = 4,
     PW_HAS_ARCH = 6,
     PW_HAS_CPU_COUNT = 7,
-    PW_HAS_COMMAND = 11,
     PW_HAS_EVENT_NAMES = 12,
     PW_HAS_TOPOLOGY = 13,
     PW_HAS_GROUPS = 17,

@@ -4,7 +4,6 @@
 
 #include <elf.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 enum {
     PAGE = 0x1000,
@@ -29,7 +28,7 @@ const char *case_program(const char *name, struct pw_bytes code, uint64_t addres
         {PT_LOAD, PF_R | PF_X, 0, address - PAGE, 0, PAGE + code.size, PAGE + code.size, PAGE}};
     assert_true(code.size <= PAGE);
     memcpy(file.code, code.data, code.size);
-    return scratch_write(name, &file, PAGE + code.size);
+    return scratch_replace(name, &file, PAGE + code.size); // An earlier trace may have it mapped.
 }
 
 const char *case_bundle(struct pw_bytes code, struct pw_bytes packets) {
@@ -40,7 +39,6 @@ const char *case_bundle(struct pw_bytes code, struct pw_bytes packets) {
         "\"0x400000\"}]}], \"tscPerfZeroConversion\": {\"timeMult\": 1, \"timeShift\": 0, "
         "\"timeZero\": 0}, \"clockRates\": {\"mtcShift\": 9, \"tscPerCtcNumerator\": 3, "
         "\"tscPerCtcDenominator\": 2, \"nonTurboRatio\": 20}}";
-    unlink(scratch_path("case/code")); // An earlier trace may still have it mapped.
     case_program("case/code", code, CODE_ADDRESS);
     scratch_write("case/stream", packets.data, packets.size);
     return scratch_write("case/trace.json", description, strlen(description));

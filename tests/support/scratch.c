@@ -62,6 +62,11 @@ const char *scratch_write(const char *name, const void *data, size_t size) {
     return path;
 }
 
+const char *scratch_replace(const char *name, const void *data, size_t size) {
+    unlink(scratch_path("%s", name));
+    return scratch_write(name, data, size);
+}
+
 void append_file(struct strbuf *bytes, const char *path) {
     AUTO_FREE char *data = NULL;
     size_t size = 0;

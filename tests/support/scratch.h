@@ -11,6 +11,10 @@ PRINTF_LIKE(1, 2) const char *scratch_path(const char *format, ...);
 /// Writes a file there and returns its path.
 const char *scratch_write(const char *name, const void *data, size_t size);
 
+/// The same as a new file, for one that is written many times: some file systems flush a file that
+/// is overwritten.
+const char *scratch_replace(const char *name, const void *data, size_t size);
+
 /// Appends the bytes of a file to `bytes`.
 void append_file(struct strbuf *bytes, const char *path);
 

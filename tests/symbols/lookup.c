@@ -20,30 +20,6 @@ static void close_all(void) {
     }
 }
 
-const char *run(const char *format, ...) {
-    AUTO(strbuf_free) struct strbuf command = {0};
-    va_list args;
-    va_start(args, format);
-    strbuf_vprintf(&command, format, args);
-    va_end(args);
-    struct shell_result result = scratch_shell("set -e; %s", strbuf_text(&command));
-    if (result.status != 0)
-        fail_msg("%s: %s", strbuf_text(&command), result.err);
-    return result.out;
-}
-
-void need_programs(const char *names) {
-    const char *absent = run("for p in %s; do command -v $p >/dev/null || "
-                             "printf '%%s is not installed. ' $p; done",
-                             names);
-    if (*absent)
-        skip_because(absent);
-}
-
-const char *write_text(const char *name, const char *text) {
-    return scratch_write(name, text, strlen(text));
-}
-
 struct module_symbols *open_module(struct module_identity identity, struct symbol_search search) {
     assert_int_equal(setenv("PERF_BUILDID_DIR", scratch_path("perf-cache"), 1), 0);
     if (!all_opened)

@@ -1,18 +1,8 @@
 /// Opening modules and asking them for names, in few words. What is returned lives until exit.
 #pragma once
 
-#include "support/scratch.h"
-#include "support/test.h"
+#include "support/shell.h"
 #include "symbols/symbols.h"
-
-/// Runs a shell command in the scratch folder, and fails the test unless it succeeds.
-PRINTF_LIKE(1, 2) const char *run(const char *format, ...);
-
-/// Skips the test unless every program in the list, which is separated by spaces, is installed.
-void need_programs(const char *names);
-
-/// Writes a text file in the scratch folder, and returns its path.
-const char *write_text(const char *name, const char *text);
 
 /// Opens a module with copies of the arguments. Files that perf has cached are out of its sight.
 struct module_symbols *open_module(struct module_identity identity, struct symbol_search search);

@@ -9,5 +9,5 @@ unit_tests += [
   'symbols/pdb_search',
   'symbols/search',
   'symbols/undecorate',
+  'symbols/x86_att',
 ]
-unit_tests += ['symbols/x86_att']

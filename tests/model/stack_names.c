@@ -1,19 +1,14 @@
-#include "model/stack_text.h"
+#include "model/stack_names.h"
 
 #include "base/strbuf.h"
-#include "load/load.h"
 #include "support/scratch.h"
-#include "support/test.h"
+#include "support/tables.h"
 
 #include <sys/utsname.h>
 
-static VEC(struct weft_trace *) traces;
 static struct arena texts;
 
-static void free_all(void) {
-    for (size_t i = 0; i < traces.count; i++)
-        trace_destroy(traces.items[i]);
-    vec_free(&traces);
+static void free_texts(void) {
     arena_free(&texts);
 }
 
@@ -28,13 +23,7 @@ struct pw *trace_of_this_host(const char *architecture) {
 
 const struct weft_trace *load_stacks(const char *path) {
     assert_int_equal(setenv("PERF_BUILDID_DIR", scratch_path("perf-cache"), 1), 0);
-    if (!traces.count)
-        assert_int_equal(atexit(free_all), 0);
-    struct weft_open_options options = {.size = sizeof options, .skip = WEFT_SKIP_LINES};
-    struct weft_trace *trace = NULL;
-    assert_ok(load_trace(path, &options, &trace));
-    assert_true(vec_push(&traces, trace));
-    return trace;
+    return open_trace(path, .skip = WEFT_SKIP_LINES);
 }
 
 static void spell(const struct code *code, uint32_t stack, const char *own, struct strbuf *text) {
@@ -53,10 +42,12 @@ static void spell(const struct code *code, uint32_t stack, const char *own, stru
     strbuf_add_bytes(text, name ? name : "?", name ? strcspn(name, "(") : 1);
 }
 
-const char *stack_text(const struct weft_trace *trace, uint32_t sample, const char *own) {
+const char *spell_stack(const struct weft_trace *trace, uint32_t sample, const char *own) {
     assert_in_range(sample + 1, 1, trace->samples.count);
     AUTO(strbuf_free) struct strbuf text = {0};
     spell(&trace->code, series_id(&trace->samples.stack, sample), own, &text);
+    if (!texts.blocks)
+        assert_int_equal(atexit(free_texts), 0);
     return arena_copy(&texts, strbuf_text(&text), text.length);
 }
 
