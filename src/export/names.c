@@ -24,11 +24,9 @@ static uint32_t name_or_unknown(struct names *names, const char *text) {
     return names_add(names, text && *text ? text : UNKNOWN_NAME);
 }
 
-static uint32_t name_function(struct names *names, const struct code *code,
-                              const struct function *function) {
-    if (function->name && *function->name)
-        return names_add(names, function->name);
-    const char *module = module_name(code, function->module);
+uint32_t names_of_code(struct names *names, const char *function, const char *module) {
+    if (function && *function)
+        return names_add(names, function);
     if (!module || !*module || *module == '[')
         return name_or_unknown(names, module);
     strbuf_add_char(&names->scratch, '[');
@@ -40,7 +38,8 @@ static uint32_t name_function(struct names *names, const struct code *code,
 uint32_t names_of_function(struct names *names, const struct code *code, uint32_t function) {
     uint32_t id = series_id(&names->of_function, function);
     if (id == NO_ID) {
-        id = name_function(names, code, &code->functions.items[function]);
+        const struct function *about = &code->functions.items[function];
+        id = names_of_code(names, about->name, module_name(code, about->module));
         names->failed |= !series_set(&names->of_function, function, id);
     }
     return id;

@@ -19,7 +19,10 @@ struct names {
 /// The id of a text, which may be NULL for "".
 uint32_t names_add(struct names *names, const char *text);
 
-/// Code that has no name is "[MODULE]".
+/// Code that has no name is "[MODULE]". Either may be NULL.
+uint32_t names_of_code(struct names *names, const char *function, const char *module);
+
+/// The same for a function of the model.
 uint32_t names_of_function(struct names *names, const struct code *code, uint32_t function);
 
 /// The thread's last name, as in `weft threads`.

@@ -25,6 +25,12 @@ static inline uint64_t timeline_time(struct timeline *timeline, uint64_t time) {
     return time < origin ? 0 : time - origin;
 }
 
+/// When a thread's track begins: at its birth, if the time line has that. `thread` may be NO_ID.
+static inline uint64_t timeline_birth(const struct timeline *timeline, uint32_t thread) {
+    uint64_t birth = thread == NO_ID ? UNKNOWN : timeline->job->trace->threads.items[thread].birth;
+    return birth > timeline->start && birth <= timeline->end ? birth : timeline->start;
+}
+
 static inline const struct column *timeline_detail(const struct timeline *timeline, size_t index) {
     return &timeline->table->columns.items[timeline->details.items[index]];
 }

@@ -111,6 +111,18 @@ TEST(each_process_is_a_group_in_the_system_tree) {
     assert_contains(printed("/^SYSTEM_TREE_NODE .*Name: \"cpu 1\"/"), "machine::testhost");
 }
 
+TEST(unnamed_code_is_its_module_in_one_pair_of_brackets) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    pw_mmap(w, "/none/app", 0x1000, 0x1000, .time = 1, .tid = 7);
+    pw_mmap(w, "[vdso]", 0x2000, 0x1000, .time = 1, .tid = 7);
+    pw_sample(w, .time = 2, .tid = 7, .ip = 0x1010);
+    pw_sample(w, .time = 3, .tid = 7, .ip = 0x2010);
+    export(open_trace(pw_save(w)), NULL);
+    assert_string_equal(printed("/^REGION .*SAMPLING/ {split($0, q, \"\\\"\"); print q[2]}"),
+                        "[app] | [vdso]");
+}
+
 static struct shell_result export_to(const char *before, const char *output) {
     need_otf2();
     return scratch_shell("%s; \"$WEFT_BUILD_DIR/weft\" export '%s' --format otf2 -o %s", before,
@@ -162,6 +174,7 @@ int main(void) {
         cmocka_unit_test(the_selection_flags_choose_and_cut_executions),
         cmocka_unit_test(traces_without_executions_have_their_counts_too),
         cmocka_unit_test(each_process_is_a_group_in_the_system_tree),
+        cmocka_unit_test(unnamed_code_is_its_module_in_one_pair_of_brackets),
         cmocka_unit_test(an_existing_folder_is_left_alone_unless_it_is_empty),
         cmocka_unit_test(a_failed_or_cancelled_export_leaves_nothing),
     };

@@ -210,8 +210,7 @@ struct weft_error *firefox_write_thread(struct firefox *f, uint32_t id) {
              names_of_process(&f->names, f->trace, thread->process));
     add_cell(f, ",\"tid\":", id_or_unknown(thread->tid));
     add_cell(f, ",\"pid\":", id_or_unknown(trace_pid(f->trace, id)));
-    bool born_inside = thread->birth > timeline->start && thread->birth <= timeline->end;
-    add_time(f, ",\"registerTime\":", born_inside ? thread->birth : timeline->start);
+    add_time(f, ",\"registerTime\":", timeline_birth(timeline, id));
     if (thread->exit >= timeline->start && thread->exit <= timeline->end)
         add_time(f, ",\"unregisterTime\":", thread->exit);
     else

@@ -17,16 +17,6 @@ static void call_writer_free(struct call_writer *w) {
     vec_free(&w->names);
 }
 
-static uint32_t name_of(struct call_writer *w, const struct scope *scope) {
-    const char *module = module_name(&w->p->trace->code, scope->module);
-    if (scope->name || !module)
-        return names_add(&w->p->names, scope->name ? scope->name : UNKNOWN_NAME);
-    AUTO(strbuf_free) struct strbuf name = {0};
-    strbuf_printf(&name, "[%s]", module);
-    w->p->out->failed |= name.failed;
-    return names_add(&w->p->names, strbuf_text(&name));
-}
-
 /// Slices must nest, so time never goes back, and stands still where it is unknown.
 static uint64_t advance(struct call_writer *w, uint64_t time) {
     w->p->timeline.lacks_times |= time == UNKNOWN;
@@ -37,8 +27,10 @@ static struct weft_error *begin_call(void *context, const struct traced_call *ca
     struct call_writer *w = context;
     TRY_ALLOC(vec_extend(&w->names, w->code.scopes.count));
     uint32_t *name = &w->names.items[call->scope];
+    const struct scope *scope = &w->code.scopes.items[call->scope];
     if (!*name)
-        *name = name_of(w, &w->code.scopes.items[call->scope]);
+        *name = names_of_code(&w->p->names, scope->name,
+                              module_name(&w->p->trace->code, scope->module));
     const struct pt_thread *thread = pt_thread_at(w->p->trace, call->index);
     if (!w->track)
         w->track = perfetto_thread_lane(w->p, thread->thread, "calls");

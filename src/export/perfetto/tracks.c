@@ -32,10 +32,8 @@ static bool find_track(struct perfetto *p, enum track_kind kind, uint64_t key, u
 /// A thread's tracks date from its birth, which is how Perfetto tells reused ids apart.
 static struct perfetto_packet open_track(struct perfetto *p, uint64_t track, uint64_t parent,
                                          uint32_t thread) {
-    uint64_t birth = thread == NO_ID ? UNKNOWN : p->trace->threads.items[thread].birth;
-    bool born_inside = birth > p->timeline.start && birth <= p->timeline.end;
     struct perfetto_packet marks =
-        perfetto_open(p, born_inside ? birth : p->timeline.start, PACKET_TRACK);
+        perfetto_open(p, timeline_birth(&p->timeline, thread), PACKET_TRACK);
     pb_uint(p->out, TRACK_UUID, track);
     if (parent)
         pb_uint(p->out, TRACK_PARENT, parent);
