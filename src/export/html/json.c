@@ -30,8 +30,8 @@ void json_add_member(struct strbuf *json, const char *key, const char *text) {
 /// Ratios and top-down formulas use only these. Compiling bounds the depth.
 static void add_tree(struct strbuf *json, const struct expr *expr) {
     static const char *const operators[] = {
-        [OP_ADD] = "+",       [OP_SUBTRACT] = "-", [OP_MULTIPLY] = "*", [OP_DIVIDE] = "/",
-        [OP_MIN] = "min",    [OP_MAX] = "max",    [OP_COALESCE] = "coalesce",
+        [OP_ADD] = "+",   [OP_SUBTRACT] = "-", [OP_MULTIPLY] = "*",        [OP_DIVIDE] = "/",
+        [OP_MIN] = "min", [OP_MAX] = "max",    [OP_COALESCE] = "coalesce",
     };
     if (expr->op == OP_CONSTANT) {
         number_add(json, expr->constant);
