@@ -63,9 +63,6 @@ class Machine:
     counters: int = 0
 
 
-NARROW = Machine(cpus=51, threads=10_000, executions=100_000, samples=50_000, counters=2)
-WIDE = Machine(cpus=512, threads=100_000, executions=10**6, samples=500_000, counters=2)
-
 
 def samples(harness: Harness) -> None:
     """Commands on 1 and on 10 million samples (3 GB)"""
@@ -81,12 +78,16 @@ def executions(harness: Harness) -> None:
 
 def threads(harness: Harness) -> None:
     """Commands on 10,000 threads and 51 CPUs, and on 100,000 and 512"""
-    _compare(harness, NARROW, WIDE, OF_ALL)
+    small = Machine(cpus=51, threads=10_000, executions=100_000, samples=50_000, counters=2)
+    large = Machine(cpus=512, threads=100_000, executions=10**6, samples=500_000, counters=2)
+    _compare(harness, small, large, OF_ALL)
 
 
 def work(harness: Harness) -> None:
-    """The same, but in instructions, which neither caches nor other programs change"""
-    traces, growth = _write_both(harness, NARROW, WIDE)
+    """A briefer trace of as many threads, in instructions, which no cache changes"""
+    small = Machine(cpus=51, threads=10_000, executions=20_000, samples=5_000, counters=2)
+    large = Machine(cpus=512, threads=100_000, executions=200_000, samples=50_000, counters=2)
+    traces, growth = _write_both(harness, small, large)
     for command in OF_ALL:
         counts = []
         for trace in traces:
