@@ -260,6 +260,13 @@ TEST(a_trace_that_perf_converted_has_its_own_names_and_no_counters) {
     assert_int_equal(trace->counters.count, 0);
 }
 
+TEST(a_trace_with_no_switches_says_how_to_record_them) {
+    struct ctf_writer *w = cw_create("trace", .user = true);
+    cw_event(w, 100, "app:step", " ");
+    assert_problem(table_problem(open_trace(cw_finish(w)), "threads"), WEFT_ERROR_NO_DATA,
+                   "enable-event -k sched_switch");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_execution_knows_what_came_before_it),
@@ -280,6 +287,7 @@ int main(void) {
         cmocka_unit_test(the_form_of_states_goes_by_later_values_and_else_by_versions),
         cmocka_unit_test(call_stacks_at_a_switch_are_samples_of_the_thread_that_leaves),
         cmocka_unit_test(a_trace_that_perf_converted_has_its_own_names_and_no_counters),
+        cmocka_unit_test(a_trace_with_no_switches_says_how_to_record_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

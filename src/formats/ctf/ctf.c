@@ -90,7 +90,8 @@ const struct format ctf_format = {
     .recognise = recognise,
     .read = read_trace,
     .advice = {.for_switches = "record with 'lttng enable-event -k sched_switch'",
-               .for_samples = "LTTng takes no samples; record with 'perf record'",
+               .for_samples = "record samples with 'perf record', since LTTng takes none; "
+                              "executions need 'lttng enable-event -k sched_switch'",
                .for_stacks = "record with 'lttng add-context -k -t callstack-kernel'",
                .for_wait_stacks = "record with 'lttng add-context -k -t callstack-kernel'",
                .for_counters = "record with 'lttng add-context -k -t perf:cpu:instructions "
