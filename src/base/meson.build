@@ -1,5 +1,6 @@
 library_sources += files(
   'arena.c',
+  'buckets.c',
   'error.c',
   'file.c',
   'map.c',

@@ -41,8 +41,8 @@ struct weft_error *timeline_finish(struct timeline *timeline) {
 }
 
 void timeline_free(struct timeline *timeline) {
-    by_thread_free(&timeline->executions);
-    by_thread_free(&timeline->tallies);
+    buckets_free(&timeline->executions);
+    buckets_free(&timeline->tallies);
     table_destroy(timeline->table);
     vec_free(&timeline->details);
 }

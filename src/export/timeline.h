@@ -8,7 +8,7 @@
 struct timeline {
     struct export_job *job;
     uint64_t start, end; ///< Of the selection, on the trace's clock.
-    struct by_thread executions, tallies;
+    struct buckets executions, tallies;
     struct weft_table *table; ///< The executions.
     VEC(size_t) details;      ///< Its columns that a time line does not show by itself.
     bool lacks_times;         ///< timeline_time() was asked for an unknown one.

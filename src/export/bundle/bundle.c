@@ -6,8 +6,25 @@
 
 #include <inttypes.h>
 
-static uint32_t process_of(const struct weft_trace *trace, size_t index) {
+static uint32_t process_of(const void *context, uint32_t index) {
+    const struct weft_trace *trace = context;
     return trace->threads.items[pt_thread_at(trace, index)->thread].process;
+}
+
+static uint32_t thread_of_stream(const void *trace, uint32_t id) {
+    const struct pt_stream *stream = &((const struct weft_trace *)trace)->pt.streams.items[id];
+    return stream->cpu == NO_ID ? stream->thread : NO_ID;
+}
+
+static struct weft_error *sort_threads_and_streams(struct bundle *b) {
+    const struct weft_trace *trace = b->trace;
+    struct bucket_source threads = {0, trace->processes.count, process_of, trace};
+    while (pt_thread_at(trace, threads.count))
+        threads.count++;
+    struct bucket_source streams = {trace->pt.streams.count, trace->threads.count, thread_of_stream,
+                                    trace};
+    TRY(buckets_init(&b->threads, threads, &b->job->progress));
+    return buckets_init(&b->streams, streams, &b->job->progress);
 }
 
 /// A bundle keeps all of its processes; perf.data has many that were never traced.
@@ -17,7 +34,7 @@ static struct weft_error *choose_processes(struct bundle *b) {
     if (!b->trace->pt.lists_threads || b->job->options->pid)
         TRY(traced_threads_require(&threads));
     const struct pt_thread *thread = NULL;
-    for (size_t i = 0; (thread = pt_thread_at(b->trace, i)); i++) {
+    for (uint32_t i = 0; (thread = pt_thread_at(b->trace, i)); i++) {
         if (trace_pid(b->trace, thread->thread) == NO_ID ||
             (!thread->items && !b->trace->pt.lists_threads))
             continue;
@@ -27,14 +44,13 @@ static struct weft_error *choose_processes(struct bundle *b) {
     return NULL;
 }
 
-/// `first` is the index of its first traced thread.
-static struct weft_error *add_process(struct bundle *b, size_t first) {
-    uint32_t process = process_of(b->trace, first);
+static struct weft_error *add_process(struct bundle *b, uint32_t process) {
     strbuf_printf(&b->json, "\n    {\n      \"pid\": %u,\n      \"threads\": [",
                   b->trace->processes.items[process].pid);
     const char *comma = "";
-    for (uint32_t i = (uint32_t)first; pt_thread_at(b->trace, i); i++) {
-        if (process_of(b->trace, i) != process || traced_tid(b->trace, i) == NO_ID)
+    for (struct bucket ids = ids_of(&b->threads, process); ids.at < ids.end; ids.at++) {
+        uint32_t i = *ids.at;
+        if (traced_tid(b->trace, i) == NO_ID)
             continue;
         strbuf_printf(&b->json, "%s\n        {\"tid\": %u", comma, traced_tid(b->trace, i));
         TRY(bundle_add_thread_stream(b, pt_thread_at(b->trace, i)->thread));
@@ -48,16 +64,16 @@ static struct weft_error *add_process(struct bundle *b, size_t first) {
 }
 
 static struct weft_error *add_processes(struct bundle *b) {
-    AUTO(map_free) struct map added = {0};
+    const char *comma = "";
     strbuf_add(&b->json, ",\n  \"processes\": [");
-    for (size_t i = 0; pt_thread_at(b->trace, i); i++) {
+    for (uint32_t i = 0; pt_thread_at(b->trace, i); i++) {
         uint32_t process = process_of(b->trace, i);
         if (process == NO_ID || b->processes[process] != SAVED ||
-            map_get(&added, process, 0) != NO_ID)
+            *ids_of(&b->threads, process).at != i)
             continue;
-        strbuf_add(&b->json, added.count ? "," : "");
-        TRY_ALLOC(map_put(&added, process, 0, 0));
-        TRY(add_process(b, i));
+        strbuf_add(&b->json, comma);
+        TRY(add_process(b, process));
+        comma = ",";
     }
     strbuf_add(&b->json, "\n  ]");
     return NULL;
@@ -95,6 +111,8 @@ static void add_clocks(struct bundle *b) {
 
 static void bundle_free(struct bundle *b) {
     free(b->processes);
+    buckets_free(&b->threads);
+    buckets_free(&b->streams);
     free(b->modules);
     strbuf_free(&b->json);
     arena_free(&b->arena);
@@ -107,6 +125,7 @@ static struct weft_error *write_bundle(struct export_job *job) {
     TRY_ALLOC(b.processes = array_new(trace->processes.count, sizeof *b.processes));
     TRY_ALLOC(b.modules = array_new(trace->code.modules.count, sizeof *b.modules));
     TRY(choose_processes(&b));
+    TRY(sort_threads_and_streams(&b));
 
     strbuf_add(&b.json, "{\n  \"type\": \"intel-pt\"");
     TRY(add_cpu_info(&b));

@@ -1,4 +1,5 @@
 /// Copies the traced binaries. A bundle has one place for each, where perf.data has a history.
+#include "base/bisect.h"
 #include "export/bundle/writer.h"
 #include "model/pt_images.h"
 #include "symbols/elf_module.h"
@@ -87,10 +88,10 @@ static struct weft_error *place_space(struct bundle *b, const struct address_spa
 /// The latest image comes first, and so wins. `process` is NO_ID for all of them.
 static struct weft_error *lay_out(struct bundle *b, uint32_t process, struct layout *layout) {
     const struct pt_images *images = b->trace->pt.images;
-    for (size_t i = images->list.count; i-- > 0;) {
-        if (process == NO_ID || images->list.items[i].process == process)
-            TRY(place_space(b, &images->list.items[i].space, layout));
-    }
+    const struct pt_image *list = images->list.items;
+    size_t end = BISECT(i, 0, images->list.count, list[i].process <= process);
+    for (size_t i = end; i-- > 0 && (process == NO_ID || list[i].process == process);)
+        TRY(place_space(b, &list[i].space, layout));
     return place_space(b, &images->kernel, layout);
 }
 

@@ -28,22 +28,15 @@ static void add_packets(struct strbuf *out, const struct pt_stream *stream) {
     }
 }
 
-/// Writes the streams of a CPU, or else of a thread, as one file.
-static struct weft_error *add_stream(struct bundle *b, uint32_t cpu, uint32_t thread) {
-    AUTO(strbuf_free) struct strbuf packets = {0};
-    bool found = false;
-    for (size_t i = 0; i < b->trace->pt.streams.count; i++) {
-        const struct pt_stream *stream = &b->trace->pt.streams.items[i];
-        if (stream->cpu == cpu && (cpu != NO_ID || stream->thread == thread)) {
-            add_packets(&packets, stream);
-            found = true;
-        }
-    }
-    if (!found)
+/// Writes some streams as one file, named after their CPU or thread.
+static struct weft_error *add_streams(struct bundle *b, struct bucket ids, const char *folder,
+                                      uint32_t number) {
+    if (ids.at == ids.end)
         return NULL;
-    const char *name =
-        arena_printf(&b->arena, "%s/%u.intelpt_trace", cpu == NO_ID ? "threads" : "cpus",
-                     cpu == NO_ID ? b->trace->threads.items[thread].tid : cpu);
+    AUTO(strbuf_free) struct strbuf packets = {0};
+    for (; ids.at < ids.end; ids.at++)
+        add_packets(&packets, &b->trace->pt.streams.items[*ids.at]);
+    const char *name = arena_printf(&b->arena, "%s/%u.intelpt_trace", folder, number);
     TRY_ALLOC(name && !packets.failed);
     TRY(bundle_put(b, name, strbuf_text(&packets), packets.length, &name));
     strbuf_printf(&b->json, ", \"iptTrace\": \"%s\"", name);
@@ -51,7 +44,10 @@ static struct weft_error *add_stream(struct bundle *b, uint32_t cpu, uint32_t th
 }
 
 struct weft_error *bundle_add_thread_stream(struct bundle *b, uint32_t thread) {
-    return pt_totals(b->trace)->per_cpu ? NULL : add_stream(b, NO_ID, thread);
+    if (pt_totals(b->trace)->per_cpu)
+        return NULL;
+    return add_streams(b, ids_of(&b->streams, thread), "threads",
+                       b->trace->threads.items[thread].tid);
 }
 
 struct switches {
@@ -105,17 +101,16 @@ static enum fate fate_of(const struct bundle *b, uint32_t thread) {
     return process == NO_ID ? NOT_TRACED : b->processes[process];
 }
 
-static void gather_switches(struct switches *s, const struct pt_stream *stream) {
+static void gather_switches(struct switches *s, const struct pt_stream *stream,
+                            struct bucket executions) {
     const struct bundle *b = s->bundle;
     const struct executions *all = &b->trace->executions;
-    bool has_executions = false;
+    bool has_executions = executions.at < executions.end;
     // Without it, the last packets of a process that is left out would pass for the next one's.
     uint32_t left_out = NO_ID;
-    for (uint32_t id = 0; id < all->count; id++) {
-        if (series_id(&all->cpu, id) != stream->cpu)
-            continue;
+    for (; executions.at < executions.end; executions.at++) {
+        uint32_t id = *executions.at;
         enum fate fate = fate_of(b, series_id(&all->thread, id));
-        has_executions = true;
         s->has_saved_process |= fate == SAVED;
         if (b->compact && fate != SAVED) {
             left_out = fate == LEFT_OUT ? id : left_out;
@@ -133,16 +128,55 @@ static void gather_switches(struct switches *s, const struct pt_stream *stream) 
     }
 }
 
-static struct weft_error *add_cpu(struct bundle *b, const struct pt_stream *stream,
-                                  struct map *saved) {
+/// The CPUs that have streams are numbered in the order of their first ones.
+struct cpus {
+    const struct weft_trace *trace;
+    struct map numbers;
+    struct buckets streams, executions; ///< By that number.
+    size_t saved;
+};
+
+static void cpus_free(struct cpus *cpus) {
+    map_free(&cpus->numbers);
+    buckets_free(&cpus->streams);
+    buckets_free(&cpus->executions);
+}
+
+static uint32_t cpu_of_stream(const void *context, uint32_t id) {
+    const struct cpus *cpus = context;
+    return map_get(&cpus->numbers, cpus->trace->pt.streams.items[id].cpu, 0);
+}
+
+static uint32_t cpu_of_execution(const void *context, uint32_t id) {
+    const struct cpus *cpus = context;
+    return map_get(&cpus->numbers, series_id(&cpus->trace->executions.cpu, id), 0);
+}
+
+static struct weft_error *sort_by_cpu(struct cpus *cpus, const struct progress *progress) {
+    const struct weft_trace *trace = cpus->trace;
+    for (size_t i = 0; i < trace->pt.streams.count; i++) {
+        uint32_t cpu = trace->pt.streams.items[i].cpu;
+        TRY_ALLOC(cpu == NO_ID || map_intern(&cpus->numbers, cpu, 0) != NO_ID);
+    }
+    struct bucket_source streams = {trace->pt.streams.count, cpus->numbers.count, cpu_of_stream,
+                                    cpus};
+    struct bucket_source executions = {trace->executions.count, cpus->numbers.count,
+                                       cpu_of_execution, cpus};
+    TRY(buckets_init(&cpus->streams, streams, progress));
+    return buckets_init(&cpus->executions, executions, progress);
+}
+
+static struct weft_error *add_cpu(struct bundle *b, struct cpus *cpus, uint32_t number) {
+    struct bucket streams = ids_of(&cpus->streams, number);
+    const struct pt_stream *stream = &b->trace->pt.streams.items[*streams.at];
     AUTO(switches_free) struct switches switches = {b};
-    gather_switches(&switches, stream);
+    gather_switches(&switches, stream, ids_of(&cpus->executions, number));
     if (b->compact && !switches.has_saved_process && !b->trace->pt.is_kernel_bundle)
         return NULL;
-    strbuf_printf(&b->json, "%s\n    {\"id\": %u", saved->count ? "," : "", stream->cpu);
-    TRY(add_stream(b, stream->cpu, NO_ID));
+    strbuf_printf(&b->json, "%s\n    {\"id\": %u", cpus->saved++ ? "," : "", stream->cpu);
+    TRY(add_streams(b, streams, "cpus", stream->cpu));
     const char *name = arena_printf(&b->arena, "cpus/%u.perf_context_switch_trace", stream->cpu);
-    TRY_ALLOC(name && !switches.bytes.failed && map_put(saved, stream->cpu, 0, 0));
+    TRY_ALLOC(name && !switches.bytes.failed);
     TRY(bundle_put(b, name, strbuf_text(&switches.bytes), switches.bytes.length, &name));
     strbuf_printf(&b->json, ",\n     \"contextSwitchTrace\": \"%s\"}", name);
     return NULL;
@@ -157,13 +191,11 @@ struct weft_error *bundle_add_cpus(struct bundle *b) {
             WEFT_ERROR_NO_DATA,
             &(struct error_context){.file = b->trace->path, .remedy = "record with --per-thread"},
             "a bundle of CPUs needs a clock, and the trace has none");
-    AUTO(map_free) struct map saved = {0};
+    AUTO(cpus_free) struct cpus cpus = {b->trace};
+    TRY(sort_by_cpu(&cpus, &b->job->progress));
     strbuf_add(&b->json, ",\n  \"cpus\": [");
-    for (size_t i = 0; i < pt->streams.count; i++) {
-        const struct pt_stream *stream = &pt->streams.items[i];
-        if (stream->cpu != NO_ID && map_get(&saved, stream->cpu, 0) == NO_ID)
-            TRY(add_cpu(b, stream, &saved));
-    }
+    for (uint32_t number = 0; number < cpus.numbers.count; number++)
+        TRY(add_cpu(b, &cpus, number));
     strbuf_add(&b->json, "\n  ]");
     return NULL;
 }

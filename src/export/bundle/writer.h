@@ -1,6 +1,7 @@
 /// What the parts of a bundle's writer share.
 #pragma once
 
+#include "base/buckets.h"
 #include "base/strbuf.h"
 #include "export/export.h"
 #include "pt/pt.h"
@@ -27,6 +28,8 @@ struct bundle {
     const struct weft_trace *trace;
     bool compact;
     enum fate *processes;         ///< By process.
+    struct buckets threads;       ///< The indexes of traced threads, by process.
+    struct buckets streams;       ///< Those that have no CPU, by thread.
     struct saved_module *modules; ///< By module.
     unsigned renamed;             ///< Files that could not have the name that they wanted.
     struct strbuf json;

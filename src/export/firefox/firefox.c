@@ -8,7 +8,7 @@ static void firefox_free(struct firefox *f) {
     names_free(&f->names);
     timeline_free(&f->timeline);
     sample_walk_free(&f->walk);
-    by_thread_free(&f->samples);
+    buckets_free(&f->samples);
     call_tree_free(&f->tree);
     free(f->keys);
     free(f->locations);

@@ -65,11 +65,11 @@ static void add_tally(struct firefox *f, const struct tally *tally) {
 static struct weft_error *write_markers(struct firefox *f, uint32_t thread) {
     start_table(f, "markers",
                 "\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5");
-    for (struct thread_rows ids = ids_of(&f->timeline.executions, thread); ids.at < ids.end;) {
+    for (struct bucket ids = ids_of(&f->timeline.executions, thread); ids.at < ids.end;) {
         add_execution(f, *ids.at++);
         TRY(end_row(f));
     }
-    for (struct thread_rows ids = ids_of(&f->timeline.tallies, thread); ids.at < ids.end;) {
+    for (struct bucket ids = ids_of(&f->timeline.tallies, thread); ids.at < ids.end;) {
         add_tally(f, &f->trace->tallies.items[*ids.at++]);
         TRY(end_row(f));
     }
@@ -86,7 +86,7 @@ static struct weft_error *write_sample(struct firefox *f, uint32_t id, uint64_t 
     return end_row(f);
 }
 
-static void look_ahead(const struct firefox *f, struct thread_rows ids) {
+static void look_ahead(const struct firefox *f, struct bucket ids) {
     uint32_t lanes[STACK_LANES];
     size_t count = 0;
     while (count < STACK_LANES && ids.at < ids.end)
@@ -100,7 +100,7 @@ static struct weft_error *write_samples(struct firefox *f, uint32_t thread) {
                 firefox_cpu_unit(f)
                     ? "\"stack\":0,\"time\":1,\"eventDelay\":2,\"weight\":3,\"threadCPUDelta\":3"
                     : "\"stack\":0,\"time\":1,\"eventDelay\":2,\"weight\":3");
-    struct thread_rows ids = ids_of(&f->samples, thread);
+    struct bucket ids = ids_of(&f->samples, thread);
     for (size_t i = 0; ids.at < ids.end; ids.at++, i++) {
         if (i % STACK_LANES == 0)
             look_ahead(f, ids);

@@ -26,7 +26,7 @@ struct firefox {
     struct names names;
     struct timeline timeline;
     struct sample_walk walk;
-    struct by_thread samples;
+    struct buckets samples;
     struct call_tree tree;
     const char **keys;      ///< By detail of the time line, its key in a marker's data.
     struct text *locations; ///< By function, its JSON string once a thread has needed it.

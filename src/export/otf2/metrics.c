@@ -186,7 +186,7 @@ static void write_step(struct steps *s, uint64_t start, uint64_t end) {
 // Steps ------------------------------------------------------------------------------------------
 
 /// The tallies of one interval are one step.
-static void write_tallies(struct steps *s, struct thread_rows *ids) {
+static void write_tallies(struct steps *s, struct bucket *ids) {
     const struct tally *all = s->w->trace->tallies.items;
     const struct tally *first = &all[*ids->at];
     struct slice slice = selection_slice(&s->w->job->selection, first->start, first->end);
@@ -202,8 +202,8 @@ static void write_tallies(struct steps *s, struct thread_rows *ids) {
 
 static void write_counters(struct steps *s) {
     const struct weft_trace *trace = s->w->trace;
-    struct thread_rows tallies = ids_of(&s->w->tallies, s->scope->thread);
-    struct thread_rows runs = ids_of(&s->w->executions, s->scope->thread);
+    struct bucket tallies = ids_of(&s->w->tallies, s->scope->thread);
+    struct bucket runs = ids_of(&s->w->executions, s->scope->thread);
     for (; runs.at < runs.end; runs.at++) {
         struct slice slice = selection_slice_execution(&s->w->job->selection, *runs.at);
         while (tallies.at < tallies.end &&
@@ -226,7 +226,7 @@ static bool is_read(const struct source *source) {
 static void write_readings(struct steps *s) {
     const struct weft_trace *trace = s->w->trace;
     const struct samples *all = &trace->samples;
-    for (struct thread_rows ids = ids_of(&s->w->samples, s->scope->thread); ids.at < ids.end;) {
+    for (struct bucket ids = ids_of(&s->w->samples, s->scope->thread); ids.at < ids.end;) {
         uint64_t time = series_get(&all->time, *ids.at);
         for (size_t i = 0; i < s->count; i++)
             s->values[i] = is_read(&trace->sources.items[i]) ? 0 : UNKNOWN;

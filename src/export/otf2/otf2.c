@@ -136,9 +136,9 @@ static struct weft_error *close_archive(struct otf2_writer *w) {
 static void writer_free(struct otf2_writer *w) {
     if (w->archive)
         w->otf2.close(w->archive);
-    by_thread_free(&w->executions);
-    by_thread_free(&w->samples);
-    by_thread_free(&w->tallies);
+    buckets_free(&w->executions);
+    buckets_free(&w->samples);
+    buckets_free(&w->tallies);
     error_destroy(w->own_failure);
     struct map *maps[] = {&w->group_ids,  &w->region_ids, &w->line_ids,     &w->generator_ids,
                           &w->member_ids, &w->class_ids,  &w->instance_ids, NULL};

@@ -5,7 +5,7 @@ struct timeline {
     struct otf2_writer *w;
     const struct thread_scope *scope;
     struct location location;
-    struct thread_rows samples;
+    struct bucket samples;
     bool is_entered; ///< The last event left the thread inside its context.
 };
 
@@ -104,7 +104,7 @@ void otf2_write_timeline(struct otf2_writer *w, struct thread_scope *scope) {
     scope->context = otf2_task_context(w, name, group->context);
 
     struct timeline t = {w, scope, .samples = ids_of(&w->samples, scope->thread)};
-    struct thread_rows runs = ids_of(&w->executions, scope->thread);
+    struct bucket runs = ids_of(&w->executions, scope->thread);
     for (; runs.at < runs.end && otf2_goes_on(w); w->rows_done++)
         write_execution(&t, *runs.at++);
     while (t.samples.at < t.samples.end)

@@ -70,7 +70,7 @@ struct otf2_writer {
     struct weft_error *own_failure; ///< Or a cancellation. `failure` is then set too.
     uint64_t rows_done, rows;       ///< Executions and samples.
     uint64_t start, end;            ///< Of the archive, on the trace's clock.
-    struct by_thread executions, samples, tallies;
+    struct buckets executions, samples, tallies;
 
     struct strpool strings;
     struct strbuf scratch;

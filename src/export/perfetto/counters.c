@@ -31,12 +31,11 @@ static struct weft_error *find_rises(struct perfetto *p, uint32_t thread, uint32
                                      struct rises *rises) {
     const struct selection *s = &p->job->selection;
     rises->list.count = 0;
-    for (struct thread_rows ids = ids_of(&p->timeline.executions, thread); ids.at < ids.end;
-         ids.at++)
+    for (struct bucket ids = ids_of(&p->timeline.executions, thread); ids.at < ids.end; ids.at++)
         TRY_ALLOC(add_rise(rises, selection_slice_execution(s, *ids.at),
                            execution_count(p->trace, *ids.at, event)));
     size_t in_order = rises->list.count;
-    for (struct thread_rows ids = ids_of(&p->timeline.tallies, thread); ids.at < ids.end;) {
+    for (struct bucket ids = ids_of(&p->timeline.tallies, thread); ids.at < ids.end;) {
         const struct tally *tally = &p->trace->tallies.items[*ids.at++];
         if (p->trace->counters.items[tally->counter].event == event)
             TRY_ALLOC(add_rise(rises, selection_slice(s, tally->start, tally->end), tally->value));

@@ -43,7 +43,8 @@ struct perf_event *events_find_among_many(const struct perf_events *events,
     return event || (is_sample && id) ? event : first;
 }
 
-struct weft_error *events_add_id(struct perf_events *events, uint64_t id, uint32_t event) {
+/// Makes an id known, unless it is.
+static struct weft_error *add_id(struct perf_events *events, uint64_t id, uint32_t event) {
     if (events_find_id(events, id))
         return NULL;
     size_t index = events->ids.count;
@@ -67,7 +68,7 @@ struct weft_error *events_add(struct perf_events *events, const struct attr *att
     event.trailer = lay_out(attr->flags & ATTR_SAMPLE_ID_ALL ? attr->sample_type : 0, false);
     TRY_ALLOC(vec_push(&events->list, event));
     while (cursor_left(&ids) >= 8)
-        TRY(events_add_id(events, cursor_u64(&ids), index));
+        TRY(add_id(events, cursor_u64(&ids), index));
 
     const struct perf_event *first = events->list.items;
     events->inherited |= (attr->flags & ATTR_INHERIT) != 0;

@@ -68,10 +68,6 @@ struct perf_events {
 MUST_CHECK struct weft_error *events_add(struct perf_events *events, const struct attr *attr,
                                          struct cursor ids);
 
-/// Makes an id known, unless it is.
-MUST_CHECK struct weft_error *events_add_id(struct perf_events *events, uint64_t id,
-                                            uint32_t event);
-
 /// NULL if no event has the id.
 static inline struct event_id *events_find_id(const struct perf_events *events, uint64_t id) {
     uint64_t distance = id - events->first_id;
