@@ -17,11 +17,7 @@ static uint32_t sample_owner(const void *selection, uint32_t id) {
 static uint32_t tally_owner(const void *selection, uint32_t id) {
     const struct selection *s = selection;
     const struct tally *tally = &s->trace->tallies.items[id];
-    return !s->during && selection_slice(s, tally->start, tally->end).selected &&
-                   selection_has_thread(s, tally->thread, tally->end) &&
-                   id_list_has(&s->cpus, tally->cpu)
-               ? tally->thread
-               : NO_ID;
+    return selection_slice_tally(s, tally).selected ? tally->thread : NO_ID;
 }
 
 struct weft_error *by_thread_init(struct buckets *rows, const struct selection *s,
