@@ -1,48 +1,31 @@
 /// The call tree, from the roots down or from the leaves up.
 #include "analysis/profile.h"
 #include "analysis/tables.h"
-
-struct node {
-    uint32_t parent, depth;
-};
+#include "base/trie.h"
 
 /// A row is a node. A parent's row comes before its children's.
 struct tree {
     struct profile profile;
-    VEC(struct node) nodes;
+    struct trie rows; ///< Their labels are functions.
+    struct series depths;
 };
 
 struct growth {
     struct tree *tree;
     const struct code *code;
     uint64_t most_depth;
-    struct map rows;       ///< (parent, function) to row, unless that row follows its parent's.
     VEC(struct walk) path; ///< The steps of one stack that are yet to be taken, leaf first.
     uint32_t *reached;     ///< By stack, the row of its leaf plus one; 0 if that is not known.
 };
 
 static void growth_free(struct growth *growth) {
-    map_free(&growth->rows);
     vec_free(&growth->path);
     free(growth->reached);
 }
 
 /// The depth of a row's children. Those of NO_ID are the roots.
 static uint32_t depth_below(const struct tree *tree, uint32_t row) {
-    return row == NO_ID ? 0 : tree->nodes.items[row].depth + 1;
-}
-
-/// The row of a parent's child for a function, or NO_ID. Most rows are made just after their
-/// parent, and are found there, which keeps the map small.
-static uint32_t find_child(const struct growth *growth, uint32_t parent, uint32_t function) {
-    const struct tree *tree = growth->tree;
-    uint32_t next = parent + 1;
-    if (next == tree->nodes.count)
-        return NO_ID;
-    if (tree->nodes.items[next].parent == parent &&
-        growth->code->places.items[tree->profile.places.items[next]].function == function)
-        return next;
-    return map_get(&growth->rows, parent, function);
+    return row == NO_ID ? 0 : series_id(&tree->depths, row) + 1;
 }
 
 /// Moves `*row` to its child for the function at a place, which is added if it is new.
@@ -50,15 +33,11 @@ static struct weft_error *descend(struct growth *growth, uint32_t place, uint32_
     struct tree *tree = growth->tree;
     uint32_t parent = *row;
     uint32_t function = growth->code->places.items[place].function;
-    *row = find_child(growth, parent, function);
-    if (*row != NO_ID)
+    *row = trie_child(&tree->rows, parent, function);
+    if (*row < tree->depths.count)
         return NULL;
-    *row = (uint32_t)tree->nodes.count;
-    TRY(profile_add_row(&tree->profile, place));
-    struct node node = {parent, depth_below(tree, parent)};
-    TRY_ALLOC(vec_push(&tree->nodes, node) &&
-              (*row == parent + 1 || map_put(&growth->rows, parent, function, *row)));
-    return NULL;
+    TRY_ALLOC(*row != NO_ID && series_set(&tree->depths, *row, depth_below(tree, parent)));
+    return profile_add_row(&tree->profile, place);
 }
 
 static struct weft_error *add_from_leaf(struct growth *growth, const struct stack_count *count) {
@@ -101,10 +80,10 @@ static struct weft_error *add_from_root(struct growth *growth, const struct stac
 
 static struct weft_error *add_to_parents(struct tree *tree) {
     struct profile *profile = &tree->profile;
-    for (size_t row = tree->nodes.count; row-- > 0;) {
+    for (size_t row = tree->rows.nodes.count; row-- > 0;) {
         TRY(progress_step(&profile->grouping.selection.progress, "adding up the tree",
-                          tree->nodes.count - row, tree->nodes.count));
-        uint32_t parent = tree->nodes.items[row].parent;
+                          tree->rows.nodes.count - row, tree->rows.nodes.count));
+        uint32_t parent = tree->rows.nodes.items[row].parent;
         for (uint32_t event = 0; event < profile->events.count && parent != NO_ID; event++) {
             const struct profile_cell *cell =
                 &profile->cells.items[row * profile->events.count + event];
@@ -131,8 +110,8 @@ static struct weft_error *grow(struct tree *tree, const struct weft_table_option
 
 /// Gives each subtree a range of positions as long as it is, inside its parent's.
 static struct weft_error *order_depth_first(struct weft_table *table, const struct tree *tree) {
-    const struct node *nodes = tree->nodes.items;
-    size_t count = tree->nodes.count;
+    const struct trie_node *nodes = tree->rows.nodes.items;
+    size_t count = tree->rows.nodes.count;
     AUTO_FREE uint32_t *descendants = array_new(count, sizeof *descendants);
     AUTO_FREE uint32_t *next_free = array_new(count, sizeof *next_free);
     AUTO_FREE uint32_t *rows = array_new(count, sizeof *rows);
@@ -161,8 +140,10 @@ enum field {
 };
 
 static struct weft_cell get_node(void *data, uint32_t row, size_t field) {
-    const struct node *node = &((const struct tree *)data)->nodes.items[row];
-    return cell_id(field == ID ? row : field == DEPTH ? node->depth : node->parent);
+    const struct tree *tree = data;
+    if (field == DEPTH)
+        return cell_id(series_id(&tree->depths, row));
+    return cell_id(field == ID ? row : tree->rows.nodes.items[row].parent);
 }
 
 static const struct column columns[] = {
@@ -175,7 +156,8 @@ static const struct column columns[] = {
 static void free_data(void *data) {
     struct tree *tree = data;
     profile_free(&tree->profile);
-    vec_free(&tree->nodes);
+    trie_free(&tree->rows);
+    series_free(&tree->depths);
 }
 
 struct weft_error *tree_table(const struct weft_trace *trace,
@@ -185,6 +167,7 @@ struct weft_error *tree_table(const struct weft_trace *trace,
     tree->profile.whole_functions = true;
     TRY(profile_init(&tree->profile, trace, options, BY_FUNCTION));
     TRY(grow(tree, options));
+    map_free(&tree->rows.branches);
     TRY(order_depth_first(table, tree));
 
     table->depth_column = "depth";

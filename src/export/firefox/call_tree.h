@@ -2,7 +2,7 @@
 /// that tree which one thread uses.
 #pragma once
 
-#include "export/trie.h"
+#include "base/trie.h"
 #include "export/walk.h"
 
 /// A node that the thread uses. Its number, and its function's, are their positions in the lists.

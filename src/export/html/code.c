@@ -5,8 +5,8 @@
 ///
 /// A node is one step of a stack, inlined or not. Nodes that differ only in their lines have the
 /// same `call`, which numbers the nodes of the call tree.
+#include "base/trie.h"
 #include "export/html/page.h"
-#include "export/trie.h"
 
 enum node_column {
     NODE_PARENT,
