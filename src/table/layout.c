@@ -24,7 +24,8 @@ const char *layout_name(const struct text_column *column, struct weft_cell cell)
     return column->column->flags & COLUMN_SYMBOL ? "[unknown]" : "-";
 }
 
-size_t layout_heading_width(const struct text_column *column) {
+/// The columns that the heading takes.
+static size_t heading_width(const struct text_column *column) {
     return utf8_width(column->column->name) + !!(column->column->flags & COLUMN_ESTIMATE);
 }
 
@@ -56,7 +57,7 @@ static struct weft_error *measure(const struct layout *layout, struct text_colum
     }
     if (column->column->whole && !is_text)
         column->width += SHARE_WIDTH;
-    column->width = MAX(column->width, layout_heading_width(column));
+    column->width = MAX(column->width, heading_width(column));
     return NULL;
 }
 
@@ -111,7 +112,7 @@ static size_t squeezed(const struct text_column *column, size_t extra) {
     size_t least = is_symbol(column->column) && !indent ? READABLE_SYMBOL : READABLE_TEXT + indent;
     if (column->column->flags & COLUMN_CODE)
         least = READABLE_SYMBOL;
-    return MIN(column->width, MAX(least + extra, layout_heading_width(column)));
+    return MIN(column->width, MAX(least + extra, heading_width(column)));
 }
 
 static size_t line_width(const struct layout *layout, size_t extra) {
@@ -139,7 +140,7 @@ static void squeeze_further(struct layout *layout, size_t excess) {
         for (size_t i = 0; i < layout->columns.count; i++) {
             struct text_column *column = &layout->columns.items[i];
             if (!column->dropped && column->column->type == WEFT_TEXT &&
-                column->width > MAX(layout_heading_width(column), READABLE_TEXT) &&
+                column->width > MAX(heading_width(column), READABLE_TEXT) &&
                 (!widest || column->width > widest->width))
                 widest = column;
         }
@@ -177,7 +178,7 @@ struct weft_error *layout_init(struct layout *layout, const struct weft_table *t
             continue;
         size_t room = !width && is_symbol(column->column) ? LONGEST_SYMBOL : column->width;
         TRY(labels_fit(&column->labels, room, width != 0));
-        column->width = MAX(column->labels.width, layout_heading_width(column));
+        column->width = MAX(column->labels.width, heading_width(column));
     }
     return progress_report(&table->progress, STAGE, 1, 1); // The end, before any row is shown.
 }

@@ -33,7 +33,4 @@ MUST_CHECK struct weft_error *layout_init(struct layout *layout, const struct we
 /// The text that stands for a cell in a column of text, before it is escaped and shortened.
 const char *layout_name(const struct text_column *column, struct weft_cell cell);
 
-/// The columns that the heading takes.
-size_t layout_heading_width(const struct text_column *column);
-
 void layout_free(struct layout *layout);
