@@ -68,7 +68,7 @@ def count_instructions(command: Command, output: Path) -> int:
         raise Unavailable("valgrind is not installed")
     counts = output.with_suffix(".counts")
     options = ["--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={counts}"]
-    run(["valgrind", *options, *command], output)
+    run(["valgrind", "--quiet", *options, *command], output)
     return int(counts.read_text().rpartition("summary:")[2])
 
 

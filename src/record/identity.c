@@ -1,7 +1,7 @@
 #include "record/identity.h"
 
 #include "base/file.h"
-#include "symbols/elf_file.h"
+#include "symbols/vdso.h"
 
 #include <elf.h>
 #include <link.h>

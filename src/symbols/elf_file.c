@@ -4,9 +4,7 @@
 #include "symbols/build_id.h"
 
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 
 static void announce_version(void) {
     elf_version(EV_CURRENT);
@@ -149,17 +147,6 @@ struct weft_error *elf_file_adopt(void *image, size_t size, const char *name,
     file->elf = elf_memory(file->image, size);
     TRY_ALLOC(file->elf || errno != ENOMEM);
     return finish_opening(&file, name, ret);
-}
-
-struct text own_vdso_image(void) {
-    uintptr_t address = getauxval(AT_SYSINFO_EHDR);
-    const ElfW(Ehdr) *header = NULL;
-    memcpy(&header, &address, sizeof address);
-    if (!header)
-        return text_of("");
-    // The section headers come last.
-    return (struct text){(const char *)header,
-                         header->e_shoff + (size_t)header->e_shnum * header->e_shentsize};
 }
 
 void elf_file_close(struct elf_file *file) {

@@ -30,10 +30,6 @@ MUST_CHECK struct weft_error *elf_file_open(const char *path, struct elf_file **
 MUST_CHECK struct weft_error *elf_file_adopt(void *image, size_t size, const char *name,
                                              struct elf_file **ret);
 
-/// The ELF file that the kernel has mapped into this process, and so into every one of its word
-/// size. It is empty if there is none.
-struct text own_vdso_image(void);
-
 /// Accepts NULL.
 void elf_file_close(struct elf_file *file);
 

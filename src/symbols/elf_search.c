@@ -3,6 +3,7 @@
 #include "symbols/build_id.h"
 #include "symbols/candidates.h"
 #include "symbols/symbol_server.h"
+#include "symbols/vdso.h"
 
 #include <errno.h>
 #include <zlib.h>
