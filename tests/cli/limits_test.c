@@ -4,6 +4,7 @@
 #include "support/etl_example.h"
 #include "support/perf_writer_example.h"
 
+#include <unistd.h>
 #include <zstd.h>
 
 enum {
@@ -123,30 +124,28 @@ TEST(millions_of_samples_in_a_few_bytes_are_refused) {
     assert_refused(pw_save(w), "more than 4194304 records, and 32 for each byte");
 }
 
-static void put_u32(struct strbuf *bytes, size_t offset, uint32_t value) {
-    for (size_t i = 0; i < sizeof value; i++)
-        bytes->data[offset + i] = (char)(value >> 8 * i);
+/// Each buffer unpacks to 8 MiB, and has two samples that lie `length` ticks apart.
+static const char *padded_buffers(uint64_t count, uint64_t length) {
+    WRITER w = {.compressed = true, .padding = 8 << 20};
+    for (uint64_t i = 0; i < count; i++) {
+        etl_sample(etl_at(&w, 2 * i, 0), 0, MAIN, APP);
+        etl_sample(etl_at(&w, 2 * i + length, 0), 0, MAIN, APP);
+        etl_flush(&w);
+    }
+    return etl_save(&w, "t.etl");
 }
 
 TEST(the_buffers_of_an_etl_file_have_an_allowance_too) {
-    const size_t header = 72;
-    const uint32_t largest = 16 << 20;
-    // One byte of 0xff, which ends a buffer's records, and a match of a 32-bit length.
-    static const char packed[] = "\xff\xff\xff\x7f\xff\7\0\x0f\xff\0\0LLLL";
-    WRITER w = {0};
-    AUTO(strbuf_free) struct strbuf file = {0};
-    append_file(&file, etl_save(&w, "t.etl"));
-    put_u32(&file, header + 32, largest);
-    for (int i = 0; i < 10000; i++) {
-        size_t start = file.length;
-        strbuf_repeat(&file, 0, header);
-        strbuf_add_bytes(&file, packed, sizeof packed - 1);
-        put_u32(&file, start, (uint32_t)(file.length - start));
-        put_u32(&file, start + 48, largest);
-        put_u32(&file, start + 52, 0x40);
-        put_u32(&file, file.length - 4, largest - (uint32_t)header - 4);
-    }
-    assert_refused(scratch_write("t.etl", file.data, file.length), "256 MiB and 500 times");
+    assert_refused(padded_buffers(1000, 1), "256 MiB and 500 times");
+}
+
+TEST(the_allowance_is_smaller_for_etl_buffers_that_overlap_in_time) {
+    const char *path = padded_buffers(60, 1);
+    assert_int_equal(truncate(path, 1 << 20), 0);
+    assert_gives("threads --columns samples", path, "120");
+
+    assert_int_equal(truncate(padded_buffers(60, 1000), 1 << 20), 0);
+    assert_refused(path, "256 MiB and 100 times");
 }
 
 TEST(a_compressed_file_of_zeros_is_refused_by_its_start) {
@@ -272,6 +271,7 @@ int main(void) {
         cmocka_unit_test(the_files_of_a_folder_and_layers_of_compression_share_one_allowance),
         cmocka_unit_test(millions_of_samples_in_a_few_bytes_are_refused),
         cmocka_unit_test(the_buffers_of_an_etl_file_have_an_allowance_too),
+        cmocka_unit_test(the_allowance_is_smaller_for_etl_buffers_that_overlap_in_time),
         cmocka_unit_test(a_compressed_file_of_zeros_is_refused_by_its_start),
         cmocka_unit_test(a_bundle_may_neither_list_nor_repeat_without_end),
         cmocka_unit_test(metadata_may_be_neither_deep_nor_huge),

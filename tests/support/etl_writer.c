@@ -118,16 +118,23 @@ static size_t find_match(const struct strbuf *plain, size_t at, size_t *distance
     return best;
 }
 
-static void compress(const struct strbuf *plain, struct strbuf *packed) {
-    for (size_t at = 0; at < plain->length;) {
+/// `padding` bytes of 0xff follow `plain`. All but the first are one match, of the longest kind.
+static void compress(const struct strbuf *plain, uint32_t padding, struct strbuf *packed) {
+    size_t end = plain->length + padding;
+    for (size_t at = 0; at < end;) {
         AUTO(strbuf_free) struct strbuf items = {0};
         uint32_t flags = UINT32_MAX;
-        for (uint32_t bit = 1U << 31; bit && at < plain->length; bit >>= 1) {
+        for (uint32_t bit = 1U << 31; bit && at < end; bit >>= 1) {
             size_t distance = 0;
             size_t length = find_match(plain, at, &distance);
-            if (length < 3) {
+            if (at > plain->length) {
+                strbuf_add_bytes(&items, "\x07\0\x0f\xff\0\0", 6);
+                add_number(&items, end - at - 3, 4);
+                at = end;
+            } else if (length < 3) {
                 flags &= ~bit;
-                strbuf_add_char(&items, plain->data[at++]);
+                add_number(&items, at < plain->length ? (uint8_t)plain->data[at] : 0xff, 1);
+                at++;
             } else {
                 add_number(&items, (distance - 1) << 3 | (length - 3), 2);
                 at += length;
@@ -142,8 +149,9 @@ static void add_buffer(struct etl_writer *w, struct strbuf *out, const struct st
                        bool first) {
     AUTO(strbuf_free) struct strbuf body = {0};
     bool compressed = w->compressed && !first;
+    uint32_t padding = compressed ? w->padding : 0;
     if (compressed) {
-        compress(records, &body);
+        compress(records, padding, &body);
     } else {
         size_t size = first ? FIRST_BUFFER_SIZE : ETL_BUFFER_SIZE;
         strbuf_add_bytes(&body, records->data, records->length);
@@ -152,8 +160,8 @@ static void add_buffer(struct etl_writer *w, struct strbuf *out, const struct st
     // The CPU takes one byte, and the next one is not zero, as on older systems.
     add_fields(w, out, "uzqzbbzuhhz", (unsigned)(HEADER_SIZE + body.length), 20,
                (uint64_t)w->buffer_count++, 8, w->cpu, 8, 6,
-               (unsigned)(HEADER_SIZE + records->length), w->buffer_flags | (compressed ? 0x40 : 0),
-               first ? 4 : 0, 16);
+               (unsigned)(HEADER_SIZE + records->length + padding),
+               w->buffer_flags | (compressed ? 0x40 : 0), first ? 4 : 0, 16);
     strbuf_add_bytes(out, body.data, body.length);
     w->buffer_flags = 0;
 }
@@ -173,9 +181,9 @@ const char *etl_save(struct etl_writer *w, const char *name) {
     AUTO(strbuf_free) struct strbuf header = {0};
     add_fields(w, &header, "hbbhhzqz", 2, w->narrow ? 1 : 2, 0xc0, w->narrow ? 312 : 320, 0, 8,
                ETL_START + w->start_delay, 8);
-    add_fields(w, &header, "ubbhuuqzuuzuuu", ETL_BUFFER_SIZE, 10, 0, 0, w->build ? w->build : 22631,
-               ETL_CPUS, date, 8, 1, w->buffer_count + 1, 4, w->narrow ? 4 : 8, w->events_lost,
-               3000);
+    add_fields(w, &header, "ubbhuuqzuuzuuu", ETL_BUFFER_SIZE + w->padding, 10, 0, 0,
+               w->build ? w->build : 22631, ETL_CPUS, date, 8, 1, w->buffer_count + 1, 4,
+               w->narrow ? 4 : 8, w->events_lost, 3000);
     add_fields(w, &header, "zqquuz", w->narrow ? 192 : 200, w->frequency ? w->frequency : 10000000,
                date, 1, w->buffers_lost, 8);
 

@@ -46,6 +46,7 @@ struct etl_writer {
     uint32_t build;       ///< Of Windows; by default 22631.
     uint32_t events_lost, buffers_lost;
     uint16_t buffer_flags; ///< For the next buffer that is flushed.
+    uint32_t padding;      ///< Unused bytes in each compressed buffer: none, or at least 300.
 
     uint64_t ticks;
     unsigned cpu;

@@ -6,6 +6,9 @@
 #include "formats/etl/reader.h"
 #include "model/merger.h"
 
+/// Buffers that overlap in time are all in memory, so less is allowed of them than may be unpacked.
+static const struct expansion overlap = {256, 100, "record it again without compression"};
+
 /// A run that is being read.
 struct reel {
     const struct run *run;
@@ -24,6 +27,7 @@ struct replay {
     size_t next_run, next_change;
     VEC(struct reel *) reels;
     struct reel *spare;
+    uint64_t memory; ///< The bytes that all reels hold.
 };
 
 static void replay_free(struct replay *p) {
@@ -110,7 +114,10 @@ static struct weft_error *start_run(struct replay *p, const struct run *run) {
     struct reel *reel = take_reel(p);
     TRY_ALLOC(reel);
     *reel = (struct reel){.run = run, .memory = reel->memory};
+    p->memory -= reel->memory.capacity;
     TRY(buffer_load(&run->buffer, &reel->memory, &reel->records));
+    p->memory += reel->memory.capacity;
+    TRY(input_check_expansion(run->buffer.file->input, p->memory, &overlap));
     if (run->compact ? next_packet(reel) : next_kernel_record(reel))
         TRY_ALLOC(merger_add(&p->merger, reel->ticks, reel));
     else
