@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "base/outfile.h"
 #include "cli/help.h"
+#include "cli/options.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -99,9 +100,10 @@ static void add_values(struct strbuf *page, const struct cli_option *option) {
     }
 }
 
-static void add_option(struct strbuf *page, const struct cli_option *option) {
+static void add_option(struct strbuf *page, const struct command *command,
+                       const struct cli_option *option) {
     strbuf_add(page, ".TP\n");
-    if (option->letter)
+    if (option_has_letter(command, option))
         strbuf_printf(page, "\\fB\\-%c\\fR, ", option->letter);
     add_in_font(page, 'B', option->name);
     if (option->value) {
@@ -139,7 +141,7 @@ static struct weft_error *add_command(struct strbuf *page, const struct command 
         if (strcmp((*group)->title, "Options") != 0 || group != command->groups)
             strbuf_printf(page, ".SS %s\n", (*group)->title);
         for (const struct cli_option *option = (*group)->options; option->name; option++)
-            add_option(page, option);
+            add_option(page, command, option);
     }
     if (command->table)
         TRY(add_columns(page, command->table));

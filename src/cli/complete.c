@@ -33,7 +33,7 @@ static void offer_options(struct completion *c) {
         for (const struct cli_option *option = (*group)->options; option->name; option++) {
             offer(c, option->name, option->help);
             char letter[] = {'-', option->letter, '\0'};
-            if (strcmp(c->word, letter) == 0 && option->letter)
+            if (strcmp(c->word, letter) == 0 && option_has_letter(c->command, option))
                 offer(c, letter, option->help);
         }
     }
@@ -91,7 +91,8 @@ static const struct cli_option *option_with_value(const struct command *command,
     for (const struct option_group *const *group = command->groups; *group; group++) {
         for (const struct cli_option *option = (*group)->options; option->name; option++) {
             bool by_name = strlen(option->name) == length && !strncmp(option->name, word, length);
-            bool by_letter = length == 2 && word[1] == option->letter;
+            bool by_letter =
+                length == 2 && word[1] == option->letter && option_has_letter(command, option);
             if (option->value && (by_name || by_letter))
                 return option;
         }

@@ -87,7 +87,7 @@ static void add_options(struct help *help, const struct command *command,
     add_heading(help, group->title);
     for (const struct cli_option *option = group->options; option->name; option++) {
         AUTO(strbuf_free) struct strbuf term = {0};
-        if (option->letter && options_by_letter(command, option->letter) == option)
+        if (option_has_letter(command, option))
             strbuf_printf(&term, "-%c, ", option->letter);
         strbuf_add(&term, option->name);
         if (option->value)

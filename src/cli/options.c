@@ -27,7 +27,7 @@ static bool is_spelled(const char *name, const char *text, size_t length) {
     return strlen(name) == length && strncmp(name, text, length) == 0;
 }
 
-const struct cli_option *options_by_letter(const struct command *command, char letter) {
+static const struct cli_option *options_by_letter(const struct command *command, char letter) {
     for (const struct option_group *const *group = command->groups; *group; group++) {
         for (const struct cli_option *option = (*group)->options; option->name; option++) {
             if (option->letter == letter)
@@ -35,6 +35,10 @@ const struct cli_option *options_by_letter(const struct command *command, char l
         }
     }
     return NULL;
+}
+
+bool option_has_letter(const struct command *command, const struct cli_option *option) {
+    return option->letter && options_by_letter(command, option->letter) == option;
 }
 
 static const struct cli_option *find_option(const struct command *command, struct flag flag) {

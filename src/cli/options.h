@@ -13,7 +13,7 @@ MUST_CHECK struct weft_error *options_parse(const struct command *command, char 
 /// It is the final NULL if there is none before "--".
 char **options_first_operand(char **words);
 
-/// The first option with this short form, which hides any later one; or NULL.
-const struct cli_option *options_by_letter(const struct command *command, char letter);
+/// Whether the option has a short form in this command, which an earlier option has not taken.
+bool option_has_letter(const struct command *command, const struct cli_option *option);
 
 void invocation_free(struct invocation *invocation);

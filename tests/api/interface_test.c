@@ -1,7 +1,7 @@
 /// Holds all that programs and scripts rely on to the list in interface.txt. Under
 /// scripts/record-interface, it adds to that list what is new.
 #include "analysis/analysis.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "support/perf_writer_example.h"
 #include "support/pt_writer.h"
 #include "support/scratch.h"
@@ -52,14 +52,15 @@ TEST(the_library_keeps_its_symbols_layouts_and_constants) {
     assert_listed("callback|constant|field|function|size|soname", result.out);
 }
 
-static void add_option(struct strbuf *facts, const char *command, const struct cli_option *option) {
+static void add_option(struct strbuf *facts, const struct command *command,
+                       const struct cli_option *option) {
     const char *takes = option->kind == OPTION_LEVEL ? "[=VALUE]" : option->value ? " VALUE" : "";
-    strbuf_printf(facts, "flag %s %s%s\n", command, option->name, takes);
-    if (option->letter)
-        strbuf_printf(facts, "flag %s -%c is %s\n", command, option->letter, option->name);
+    strbuf_printf(facts, "flag %s %s%s\n", command->name, option->name, takes);
+    if (option_has_letter(command, option))
+        strbuf_printf(facts, "flag %s -%c is %s\n", command->name, option->letter, option->name);
     for (const char *word = option->words; word && *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
-        strbuf_printf(facts, "value %s %.*s for %s\n", option->name, length, word, command);
+        strbuf_printf(facts, "value %s %.*s for %s\n", option->name, length, word, command->name);
         word += length;
     }
     for (size_t i = 0; option->name_at && option->name_at(i); i++)
@@ -72,7 +73,7 @@ TEST(the_commands_keep_their_flags_and_formats) {
         strbuf_printf(&facts, "command %s %s\n", (*command)->name, (*command)->operands);
         for (const struct option_group *const *group = (*command)->groups; *group; group++) {
             for (const struct cli_option *option = (*group)->options; option->name; option++)
-                add_option(&facts, (*command)->name, option);
+                add_option(&facts, *command, option);
         }
     }
     for (size_t i = 0; weft_export_format_name(i); i++)
