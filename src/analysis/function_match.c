@@ -16,11 +16,16 @@ enum fit {
     FIT_WHOLE,
 };
 
+/// Whether the rest of a name is only its parameters, or a symbol version such as "@GLIBC_2.2.5".
+static bool is_suffix(const char *rest) {
+    return *rest == '(' || *rest == '<' || (*rest == '@' && strcmp(rest, "@plt") != 0);
+}
+
 static enum fit name_fit(const char *name, const char *wanted) {
     size_t length = strlen(wanted);
     enum fit best = strcasestr(name, wanted) ? FIT_PART_IN_ANY_CASE : FIT_NONE;
     for (const char *at = name; best && (at = strstr(at, wanted)); at++) {
-        bool ends = !at[length] || at[length] == '(' || at[length] == '<';
+        bool ends = !at[length] || is_suffix(at + length);
         enum fit fit = FIT_PART;
         if (ends && at == name)
             fit = at[length] ? FIT_WITHOUT_PARAMETERS : FIT_WHOLE;

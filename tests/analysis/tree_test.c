@@ -54,6 +54,18 @@ TEST(a_function_goes_by_a_part_that_only_its_name_has) {
     assert_problem(table_problem(trace, "callers"), WEFT_ERROR_USAGE, "function");
 }
 
+TEST(a_function_goes_by_its_name_without_a_symbol_version) {
+    static const char *const names[] = {"sys_nap", "nap@plt", "nap@GLIBC_2.2.5"};
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    for (uint64_t i = 0; i < COUNT_OF(names); i++) {
+        uint64_t address = 0x1000 * (i + 1);
+        pw_ksymbol(w, names[i], address, 0x1000, false, .made_up = true);
+        pw_sample(w, .time = 10 + i, .tid = 7, .ip = address, .misc = PERF_RECORD_MISC_KERNEL);
+    }
+    assert_rows(open_trace(pw_save(w)), "callers", "function", names[2], .function = "nap");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tree_lists_each_path_depth_first_with_the_heaviest_child_first),
@@ -63,6 +75,7 @@ int main(void) {
         cmocka_unit_test(callers_and_callees_get_the_weight_that_passes_through_them),
         cmocka_unit_test(a_recursive_function_counts_each_sample_once_in_each_row),
         cmocka_unit_test(a_function_goes_by_a_part_that_only_its_name_has),
+        cmocka_unit_test(a_function_goes_by_its_name_without_a_symbol_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
