@@ -31,7 +31,7 @@ static bool may_block(const char *path) {
 
 struct weft_error *exporting_run(struct invocation *invocation, const struct export_format *format,
                                  const char *path, struct weft_export_options how) {
-    struct query_args *args = invocation->args;
+    const struct query_args *args = invocation->args;
     struct watcher watcher = {0};
     how.selection = &args->table;
     how.progress = watch;
@@ -44,8 +44,6 @@ struct weft_error *exporting_run(struct invocation *invocation, const struct exp
     bool is_standard = strcmp(path, "-") == 0;
     bool is_on_screen = is_standard && isatty(STDOUT_FILENO); // A bar would run into the output.
     watcher.drawing = progress_bar_attach(&watcher.bar, args->quiet || is_on_screen);
-    args->table.progress = watch;
-    args->table.progress_context = &watcher;
     // A signal handler cannot remove what is half written, so the export is cancelled first.
     interrupt_defer(!is_standard && !may_block(path));
     struct weft_error *err = export_run(format, trace, path, &how);
