@@ -57,6 +57,7 @@ documents = get_option('datadir') / 'doc' / 'weft'
 install_data('README.md', install_dir: documents)
 install_subdir('docs', install_dir: documents)
 install_data('examples/top_threads.c', install_dir: documents / 'examples')
+install_data('examples/spark/fleet.py', install_dir: documents / 'examples' / 'spark')
 install_subdir('examples/tutorial', install_dir: documents / 'examples')
 install_data('scripts/weft-record.ps1', install_dir: get_option('datadir') / 'weft', install_mode: 'rw-r--r--')
 
