@@ -29,7 +29,7 @@ static void add_literal(struct strbuf *page, const char *text, size_t length) {
         ['-'] = "\\-",   ['\\'] = "\\e",  ['\''] = "\\(aq", ['"'] = "\\(dq",
         ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti",
     };
-    if (*text == '.' && page->data && page->data[page->length - 1] == '\n')
+    if (*text == '.' && page->length && page->data[page->length - 1] == '\n')
         strbuf_add(page, "\\&");
     for (size_t i = 0; i < length; i++) {
         unsigned char c = (unsigned char)text[i];
