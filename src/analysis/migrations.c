@@ -166,8 +166,8 @@ static const struct column first_columns[] = {
      COLUMN_ROW_UNIT},
 };
 
-static const struct column change_column = {"change", WEFT_REAL, UNIT_PERCENT,
-                                            "by how many percent the first exceeds the second"};
+static const struct column percent_column = {"percent", WEFT_REAL, UNIT_PERCENT,
+                                             "by how many percent the first exceeds the second"};
 
 static const struct column last_columns[] = {
     {"migrated_per_ms", WEFT_REAL, UNIT_COUNT, "the count for each millisecond on a CPU", get_rate,
@@ -204,7 +204,7 @@ struct weft_error *migrations_table(const struct weft_trace *trace,
     table->row_unit = get_unit;
     TRY(add_group_columns(table, keys));
     TRY(table_add_columns(table, first_columns, COUNT_OF(first_columns)));
-    TRY(table_add_formula(table, &change_column, "100 * (migrated / other - 1)"));
+    TRY(table_add_formula(table, &percent_column, "100 * (migrated / other - 1)"));
     TRY(table_add_columns(table, last_columns, COUNT_OF(last_columns)));
     // The threads that moved most come first, each with its rows together.
     TRY(table_apply(table, &(struct table_shape){.sort = "moves"}));

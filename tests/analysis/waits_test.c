@@ -131,7 +131,7 @@ TEST(migrated_executions_are_compared_by_their_sums) {
     }
     AUTO(trace_cleanup) struct weft_trace *trace = schedule_finish(b, 1000);
     assert_rows(
-        trace, "migrations", "counter,migrated_executions,other_executions,migrated,other,change",
+        trace, "migrations", "counter,migrated_executions,other_executions,migrated,other,percent",
         "duration_ns,2,2,30,20,50 | cycles,2,2,300,200,50 | instructions,2,2,150,400,-62.5 | "
         "ipc,2,2,0.5,2,-75");
 }
