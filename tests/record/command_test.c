@@ -77,12 +77,15 @@ TEST(a_signal_to_the_recorder_reaches_the_command) {
     }
 }
 
+/// timeout(1) signals twice, and a shell's child may miss a signal just before its exec. So the
+/// trap starts no program, and waits for no long one.
 TEST(ctrl_c_reaches_a_command_that_has_a_process_group_of_its_own) {
     need_mode("auto");
     if (!have_program("script"))
         skip_because("script(1), which makes a terminal, is not installed");
     scratch_shell(AWAIT "rm -f ready ended\n"
-                        "echo 'trap \"touch ended\" INT; touch ready; sleep 30' >job\n"
+                        "echo 'trap \": >ended; exit\" INT; : >ready' >job\n"
+                        "echo 'while :; do sleep .05; done' >>job\n"
                         "(await test -e ready; printf '\\3'; await test -e ended) |\n"
                         "SHELL=/bin/sh script -qc 'exec env --default-signal=INT " RECORD
                         "timeout 20 sh job' /dev/null");
