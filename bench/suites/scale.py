@@ -63,7 +63,6 @@ class Machine:
     counters: int = 0
 
 
-
 def samples(harness: Harness) -> None:
     """Commands on 1 and on 10 million samples (3 GB)"""
     small, large = (Machine(executions=n // 10, samples=n) for n in (10**6, 10**7))

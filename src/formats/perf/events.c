@@ -45,7 +45,7 @@ struct perf_event *events_find_among_many(const struct perf_events *events,
 
 /// Makes an id known, unless it is.
 static struct weft_error *add_id(struct perf_events *events, uint64_t id, uint32_t event) {
-    if (events_find_id(events, id))
+    if (events_id_index(events, id) != NO_ID)
         return NULL;
     size_t index = events->ids.count;
     if (!index)

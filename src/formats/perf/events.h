@@ -68,11 +68,16 @@ struct perf_events {
 MUST_CHECK struct weft_error *events_add(struct perf_events *events, const struct attr *attr,
                                          struct cursor ids);
 
+/// An index into `ids`, or NO_ID.
+static inline uint32_t events_id_index(const struct perf_events *events, uint64_t id) {
+    uint64_t distance = id - events->first_id;
+    return LIKELY(distance < NEAR_IDS) ? series_id(&events->near_ids, distance)
+                                       : map_get(&events->far_ids, id, 0);
+}
+
 /// NULL if no event has the id.
 static inline struct event_id *events_find_id(const struct perf_events *events, uint64_t id) {
-    uint64_t distance = id - events->first_id;
-    uint32_t index = LIKELY(distance < NEAR_IDS) ? series_id(&events->near_ids, distance)
-                                                 : map_get(&events->far_ids, id, 0);
+    uint32_t index = events_id_index(events, id);
     return index == NO_ID ? NULL : &events->ids.items[index];
 }
 

@@ -109,7 +109,8 @@ ALWAYS_INLINE struct weft_error *apply(struct perf_reader *r, struct batch *batc
     for (struct run *part = batch->parts; part < end; part += part->position >= part->end) {
         struct record record;
         record_at(part->chunk, part->position, plain ? HOST_IS_BIG_ENDIAN : r->big_endian, &record);
-        if (plain && record.type != RECORD_SAMPLE && perf_switch_records(r, &part, end))
+        if (plain && record.type != RECORD_SAMPLE &&
+            perf_switch_records(r, record.type, &part, end))
             continue;
         part->position = record_end(&record);
         read_ahead(part, record.size);

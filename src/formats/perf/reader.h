@@ -211,10 +211,11 @@ uint64_t perf_link_register(const struct attr *attr, const struct perf_sample *s
 
 // switches.c
 void perf_switch_record(struct perf_reader *r, struct record *record, const struct stamp *stamp);
-/// The same for as many switches as follow each other from `*run` on, in runs of this machine's
-/// byte order. Their positions move on, and `*run` to the last that it has looked into. Returns
-/// whether it took any: it is only a quicker way, for records in the usual form.
-bool perf_switch_records(struct perf_reader *r, struct run **run, const struct run *end);
+/// The same for as many switches of one type as follow each other from `*run` on, in runs of this
+/// machine's byte order. Their positions move on, and `*run` to the last that it has looked into.
+/// Returns whether it took any: it is only a quicker way, for records in the usual form.
+bool perf_switch_records(struct perf_reader *r, uint32_t type, struct run **run,
+                         const struct run *end);
 uint32_t perf_sample_thread(struct perf_reader *r, const struct perf_event *event,
                             const struct perf_sample *sample);
 /// Reports the switch or wake-up that a sample stands for, if any.

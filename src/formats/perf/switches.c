@@ -81,16 +81,15 @@ ALWAYS_INLINE bool take_switches(struct perf_reader *r, struct run **runs, const
     return true;
 }
 
-bool perf_switch_records(struct perf_reader *r, struct run **run, const struct run *end) {
+bool perf_switch_records(struct perf_reader *r, uint32_t type, struct run **run,
+                         const struct run *end) {
     const struct perf_event *first = r->events.list.items;
     if (r->evidence != EVIDENCE_RECORDS || !first || r->events.mixed_trailers ||
         first->trailer.task == ABSENT || first->trailer.time == ABSENT)
         return false;
-    struct cursor header = cursor_over((*run)->chunk->data + (*run)->position,
-                                       (*run)->end - (*run)->position, HOST_IS_BIG_ENDIAN);
-    return cursor_u32(&header) == RECORD_SWITCH
-               ? take_switches(r, run, end, RECORD_SWITCH)
-               : take_switches(r, run, end, RECORD_SWITCH_CPU_WIDE);
+    if (type == RECORD_SWITCH)
+        return take_switches(r, run, end, RECORD_SWITCH);
+    return type == RECORD_SWITCH_CPU_WIDE && take_switches(r, run, end, RECORD_SWITCH_CPU_WIDE);
 }
 
 static uint32_t id_field(const struct perf_event *event, enum field_name name,
