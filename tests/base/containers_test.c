@@ -1,3 +1,4 @@
+#include "base/buckets.h"
 #include "base/map.h"
 #include "base/series.h"
 #include "base/strpool.h"
@@ -42,6 +43,22 @@ TEST(equal_strings_share_a_pointer) {
     assert_ptr_equal(strpool_intern(&pool, text_of("worker")), first);
 }
 
+static uint32_t key_in(const void *keys, uint32_t id) {
+    return ((const uint32_t *)keys)[id];
+}
+
+TEST(buckets_keep_the_order_of_ids_and_leave_out_other_keys) {
+    const uint32_t keys[] = {2, 0, NO_ID, 2, 3, 0};
+    AUTO(buckets_free) struct buckets buckets = {0};
+    assert_null(buckets_init(&buckets, (struct bucket_source){COUNT_OF(keys), 3, key_in, keys},
+                             &(struct progress){0}));
+    assert_memory_equal(buckets.ids, ((uint32_t[]){1, 5, 0, 3}), 4 * sizeof(uint32_t));
+    for (uint32_t key = 0; key < 5; key++) {
+        struct bucket ids = ids_of(&buckets, key);
+        assert_int_equal(ids.end - ids.at, key == 0 || key == 2 ? 2 : 0);
+    }
+}
+
 TEST(sums_saturate_and_ignore_unknowns) {
     assert_int_equal(add_known(UNKNOWN, UNKNOWN), UNKNOWN);
     assert_int_equal(add_known(UNKNOWN, 3), 3);
@@ -71,6 +88,7 @@ int main(void) {
         cmocka_unit_test(series_keeps_its_values_and_gaps_as_it_widens),
         cmocka_unit_test(series_of_unknowns_takes_no_memory),
         cmocka_unit_test(equal_strings_share_a_pointer),
+        cmocka_unit_test(buckets_keep_the_order_of_ids_and_leave_out_other_keys),
         cmocka_unit_test(sums_saturate_and_ignore_unknowns),
         cmocka_unit_test(workers_run_every_task_and_pass_on_a_failure),
     };

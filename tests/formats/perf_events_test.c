@@ -1,4 +1,5 @@
 /// What events are called, and which of them a record belongs to.
+#include "formats/perf/events.h"
 #include "support/perf_writer.h"
 #include "support/tables.h"
 
@@ -121,6 +122,18 @@ TEST(a_sample_with_an_unknown_id_is_counted_and_given_to_no_event) {
     assert_rows(trace, "losses", "count", "1");
 }
 
+TEST(ids_are_found_however_far_they_are_from_the_first) {
+    const uint64_t ids[] = {1000, 999, 1000 + NEAR_IDS - 1, 1000 + NEAR_IDS, UINT64_MAX, 0};
+    AUTO(events_free) struct perf_events events = {0};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        assert_null(events_add(&events, &(struct attr){0},
+                               cursor_over(&ids[i], sizeof *ids, HOST_IS_BIG_ENDIAN)));
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        assert_ptr_equal(events_by_id(&events, ids[i]), &events.list.items[i]);
+    assert_null(events_by_id(&events, 1001));
+    assert_null(events_by_id(&events, 998));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unnamed_event_gets_its_generic_name_and_modifiers),
@@ -133,6 +146,7 @@ int main(void) {
         cmocka_unit_test(without_an_identifier_the_id_is_found_by_the_first_layout),
         cmocka_unit_test(with_an_identifier_events_may_differ_in_layout),
         cmocka_unit_test(a_sample_with_an_unknown_id_is_counted_and_given_to_no_event),
+        cmocka_unit_test(ids_are_found_however_far_they_are_from_the_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -104,6 +104,32 @@ TEST(a_large_compressed_file_that_is_out_of_order_is_sorted) {
     assert_large_file_is_sorted(w);
 }
 
+/// More threads than the builder first has room for, each of which runs once on two of the CPUs.
+TEST(switches_of_many_threads_and_cpus_are_paired) {
+    enum {
+        CPUS = 100,
+        TURNS = 50,
+        THREADS = CPUS * TURNS,
+    };
+    struct pw *w = start((struct pw_event){.flags = PW_SWITCHES});
+    for (int round = 0; round < 2; round++) {
+        for (int run = 0; run < THREADS; run++) {
+            uint32_t cpu = (uint32_t)(run / TURNS);
+            int32_t tid = 1 + (run + round * TURNS) % THREADS;
+            uint64_t time = 1 + cpu + 1000 * (uint64_t)(round * TURNS + run % TURNS);
+            pw_in(w, .time = time, .tid = tid, .cpu = cpu, .id = pw_id(0, 0));
+            pw_out(w, .time = time + tid % 700, .tid = tid, .cpu = cpu, .id = pw_id(0, 0));
+        }
+        pw_round(w);
+    }
+    const struct weft_trace *trace = open_trace(pw_save(w), .strict = true);
+    assert_rows(trace, "threads", "tid,executions,on_cpu_ns,migrations", "4899,2,1398,1",
+                .tid = "4899");
+    assert_rows(trace, "threads", "tid", "",
+                .where = "not (on_cpu_ns == 2 * (tid % 700) and migrations == 1)");
+    assert_rows(trace, "threads", "threads,executions", "100,100", .by = "cpu", .cpu = "99");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_record_may_be_overtaken_by_those_of_the_round_before),
@@ -113,6 +139,7 @@ int main(void) {
         cmocka_unit_test(side_records_without_a_time_apply_in_the_order_of_the_file),
         cmocka_unit_test(a_large_file_that_is_out_of_order_is_sorted),
         cmocka_unit_test(a_large_compressed_file_that_is_out_of_order_is_sorted),
+        cmocka_unit_test(switches_of_many_threads_and_cpus_are_paired),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
