@@ -110,8 +110,15 @@ bool child_relay_signals(const struct child *child, int signals) {
 }
 
 void child_check(struct child *child) {
-    if (child->pid && !child->has_ended)
-        child->has_ended = waitpid(child->pid, &child->wait_status, WNOHANG) != 0;
+    if (!child->pid || child->has_ended)
+        return;
+    // The tracer can be joined before the kernel has let its tracees go. Until then, any wait
+    // reports their stops too, and one that took such a report would swallow the stop's signal.
+    siginfo_t news = {0};
+    if (waitid(P_PID, (id_t)child->pid, &news, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+        (!news.si_pid || news.si_code == CLD_TRAPPED))
+        return;
+    child->has_ended = waitpid(child->pid, &child->wait_status, WNOHANG) != 0;
 }
 
 void child_wait(struct child *child, int signals) {

@@ -9,6 +9,7 @@ executable(
 )
 support_sources += files('recording.c')
 unit_tests += [
+  'record/child',
   'record/command',
   'record/counts',
   'record/file',
