@@ -17,10 +17,12 @@ static inline size_t varint_put(uint8_t *bytes, uint64_t value) {
     return size;
 }
 
+static inline size_t varint_size(uint64_t value) {
+    return (size_t)(70 - __builtin_clzll(value | 1)) / 7;
+}
+
 static inline void varint_add(struct strbuf *out, uint64_t value) {
-    uint8_t bytes[LONGEST_VARINT];
-    if (value < 0x80)
-        strbuf_add_char(out, (char)value);
-    else
-        strbuf_add_bytes(out, bytes, varint_put(bytes, value));
+    char *start = strbuf_extend(out, varint_size(value));
+    if (start)
+        varint_put((uint8_t *)start, value);
 }

@@ -1,11 +1,9 @@
 /// Packets, interning, and track events.
-#include "export/perfetto/schema.h"
 #include "export/perfetto/writer.h"
 
 void perfetto_start_sequence(struct perfetto *p) {
     p->sequence++;
     p->sequence_is_new = true;
-    map_free(&p->sent);
 }
 
 struct perfetto_packet perfetto_open(struct perfetto *p, uint64_t time, unsigned field) {
@@ -27,11 +25,11 @@ void perfetto_close(struct perfetto *p, struct perfetto_packet marks) {
     p->out->failed |= p->interned.failed || p->names.failed;
 }
 
-bool perfetto_is_new(struct perfetto *p, unsigned field, uint32_t id) {
-    size_t count = p->sent.count;
-    uint32_t index = map_intern(&p->sent, id, field);
-    p->out->failed |= index == NO_ID;
-    return index == count;
+bool perfetto_is_new(struct perfetto *p, unsigned field, uint64_t id) {
+    if (LIKELY(series_get(&p->sent[field], id) == p->sequence))
+        return false;
+    p->out->failed |= !series_set(&p->sent[field], id, p->sequence);
+    return true;
 }
 
 uint64_t perfetto_intern_name(struct perfetto *p, unsigned field, uint32_t name) {
@@ -55,12 +53,20 @@ struct perfetto_packet perfetto_open_event(struct perfetto *p, enum perfetto_eve
     return marks;
 }
 
+static uint32_t name_of_text(struct perfetto *p, const char *text) {
+    uint32_t name = map_get(&p->texts, (uintptr_t)text, 0);
+    if (name == NO_ID) {
+        name = names_add(&p->names, text);
+        p->out->failed |= !map_put(&p->texts, (uintptr_t)text, 0, name);
+    }
+    return name;
+}
+
 static void add_value(struct perfetto *p, struct weft_cell cell) {
     switch (cell.type) {
     case WEFT_TEXT:
-        pb_uint(
-            p->out, ANNOTATION_STRING,
-            perfetto_intern_name(p, INTERNED_ANNOTATION_STRINGS, names_add(&p->names, cell.text)));
+        pb_uint(p->out, ANNOTATION_STRING,
+                perfetto_intern_name(p, INTERNED_ANNOTATION_STRINGS, name_of_text(p, cell.text)));
         break;
     case WEFT_REAL:
         pb_double(p->out, ANNOTATION_DOUBLE, cell.real);

@@ -13,7 +13,9 @@ static void perfetto_free(struct perfetto *p) {
     timeline_free(&p->timeline);
     names_free(&p->names);
     outstream_free(&p->stream);
-    map_free(&p->sent);
+    for (size_t field = 0; field < INTERNED_FIELDS; field++)
+        series_free(&p->sent[field]);
+    map_free(&p->texts);
     strbuf_free(&p->interned);
     map_free(&p->tracks);
 }

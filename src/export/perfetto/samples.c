@@ -1,6 +1,5 @@
 /// Samples as Perfetto's own profiler writes them: a sequence for each event, in which a sample
 /// has its CPU's running total of the weights.
-#include "export/perfetto/schema.h"
 #include "export/perfetto/writer.h"
 #include "export/walk.h"
 #include "symbols/build_id.h"
@@ -33,7 +32,7 @@ static uint64_t entry_of(uint32_t id) {
 /// Code that is in no module gets a mapping too.
 static uint64_t intern_mapping(struct perfetto *p, uint32_t id) {
     uint64_t mapping = entry_of(id);
-    if (!perfetto_is_new(p, INTERNED_MAPPINGS, id))
+    if (!perfetto_is_new(p, INTERNED_MAPPINGS, mapping))
         return mapping;
     const struct module *module = id == NO_ID ? NULL : p->trace->code.modules.items[id];
     struct build_id build_id =
@@ -80,12 +79,12 @@ static void intern_frame(struct perfetto *p, struct step step) {
 
 static struct weft_error *intern_stack(struct sampler *s, uint32_t stack) {
     struct perfetto *p = s->p;
-    if (!perfetto_is_new(p, INTERNED_CALLSTACKS, stack))
+    if (!perfetto_is_new(p, INTERNED_CALLSTACKS, entry_of(stack)))
         return NULL;
     TRY_ALLOC(steps_read(&s->steps, &p->trace->code, stack, NO_ID));
     const struct step *steps = s->steps.list.items;
     for (size_t i = 0; i < s->steps.list.count; i++) {
-        if (perfetto_is_new(p, INTERNED_FRAMES, steps[i].place))
+        if (perfetto_is_new(p, INTERNED_FRAMES, steps[i].place + 1))
             intern_frame(p, steps[i]);
     }
     size_t entry = pb_open(&p->interned, INTERNED_CALLSTACKS);

@@ -55,6 +55,7 @@ enum {
     INTERNED_SOURCE_PATHS = 18,
     INTERNED_MAPPINGS = 19,
     INTERNED_ANNOTATION_STRINGS = 29,
+    INTERNED_FIELDS,
 
     ENTRY_ID = 1, ///< Of all that is interned.
     ENTRY_TEXT = 2,

@@ -1,5 +1,4 @@
 /// Describes each track when it is first used.
-#include "export/perfetto/schema.h"
 #include "export/perfetto/writer.h"
 
 enum track_kind {

@@ -13,6 +13,7 @@
 
 #include "export/names.h"
 #include "export/outstream.h"
+#include "export/perfetto/schema.h"
 #include "export/protobuf.h"
 #include "export/timeline.h"
 
@@ -27,8 +28,9 @@ struct perfetto {
 
     uint32_t sequence;
     bool sequence_is_new;
-    struct map sent;        ///< What the sequence has interned, by id and field.
-    struct strbuf interned; ///< What the open packet adds to that.
+    struct series sent[INTERNED_FIELDS]; ///< By id, the last sequence that has interned it.
+    struct strbuf interned;              ///< What the open packet adds to that.
+    struct map texts;                    ///< The name of each argument's text, by its address.
     struct map tracks;
 };
 
@@ -74,6 +76,7 @@ struct perfetto_packet perfetto_open_event(struct perfetto *p, enum perfetto_eve
                                            uint64_t track, uint64_t time, uint32_t name);
 
 /// Gives the open event an argument, unless the cell is null. `key` is one of `names`.
+/// A text must stay at its address, as a table's does.
 void perfetto_add_argument(struct perfetto *p, uint32_t key, struct weft_cell cell);
 
 /// Whole events with no arguments. An end belongs to the track's innermost open slice.
@@ -91,8 +94,8 @@ struct perfetto_packet perfetto_open(struct perfetto *p, uint64_t time, unsigned
 void perfetto_close(struct perfetto *p, struct perfetto_packet marks);
 
 /// Whether the sequence has yet to intern this id in this field of InternedData. If so, the caller
-/// adds it to `interned`.
-bool perfetto_is_new(struct perfetto *p, unsigned field, uint32_t id);
+/// adds it to `interned`. Ids are small numbers.
+bool perfetto_is_new(struct perfetto *p, unsigned field, uint64_t id);
 
 /// Interns one of `names` in a field of InternedData, and returns its id there.
 uint64_t perfetto_intern_name(struct perfetto *p, unsigned field, uint32_t name);
