@@ -64,20 +64,17 @@ static void end_length(struct strbuf *out, size_t start) {
         memcpy(out->data + start - LENGTH_SIZE, &length, LENGTH_SIZE);
 }
 
-/// Packs whole groups, padded with zeros, the first value in the lowest bits.
-static void add_packed(struct strbuf *out, const uint32_t *values, size_t count, unsigned width) {
-    for (size_t group = 0; group < count; group += GROUP) {
-        uint8_t bytes[GROUP * sizeof *values];
-        size_t used = 0;
-        uint64_t bits = 0;
-        unsigned filled = 0;
-        for (size_t i = group; i < group + GROUP; i++) {
-            bits |= (uint64_t)(i < count ? values[i] : 0) << filled;
-            for (filled += width; filled >= 8; filled -= 8, bits >>= 8)
-                bytes[used++] = (uint8_t)bits;
-        }
-        strbuf_add_bytes(out, bytes, used);
+/// Writes whole groups, padded with zeros. Values take whole bytes, so that the compressor can find
+/// the sequences that repeat.
+static void add_packed(struct strbuf *out, const uint32_t *values, size_t count, size_t size) {
+    size_t groups = (count + GROUP - 1) / GROUP;
+    varint_add(out, groups << 1 | 1);
+    char *at = strbuf_extend(out, count * size);
+    for (size_t byte = 0; at && byte < size; byte++) {
+        for (size_t i = 0; i < count; i++)
+            at[i * size + byte] = (char)(values[i] >> 8 * byte);
     }
+    strbuf_repeat(out, 0, (groups * GROUP - count) * size);
 }
 
 static size_t run_length(const uint32_t *values, size_t at, size_t end) {
@@ -88,27 +85,52 @@ static size_t run_length(const uint32_t *values, size_t at, size_t end) {
 }
 
 /// Parquet's hybrid: runs of one value, and bit-packed groups between them.
-static void add_runs(struct strbuf *out, const uint32_t *values, size_t count, unsigned width) {
+static void add_runs(struct strbuf *out, const uint32_t *values, size_t count, size_t size) {
     for (size_t at = 0; at < count;) {
         size_t end = at;
         while (end < count && run_length(values, end, MIN(end + 2 * GROUP, count)) < 2 * GROUP)
             end += GROUP;
         if (end > at) {
-            varint_add(out, (end - at) / GROUP << 1 | 1);
-            add_packed(out, values + at, MIN(end, count) - at, width);
+            add_packed(out, values + at, MIN(end, count) - at, size);
             at = end;
         } else {
             size_t length = run_length(values, at, count);
             varint_add(out, length << 1);
-            add_word(out, values[at], (width + 7) / 8);
+            add_word(out, values[at], size);
             at += length;
         }
     }
 }
 
-static void add_levels(struct strbuf *out, const uint32_t *levels, size_t count) {
+static void bits_free(struct bits *bits) {
+    vec_free(&bits->words);
+    *bits = (struct bits){0};
+}
+
+static void add_bits(struct strbuf *out, const struct bits *bits) {
+    add_plain(out, bits->words.items, bits->words.count);
+    add_word(out, bits->last, (bits->count % 64 + 7) / 8);
+}
+
+static bool are_all(const struct bits *bits, bool bit) {
+    uint64_t word = bit ? UINT64_MAX : 0;
+    size_t same = 0;
+    while (same < bits->words.count && bits->words.items[same] == word)
+        same++;
+    return same == bits->words.count && bits->last == (word & ~(UINT64_MAX << bits->count % 64));
+}
+
+/// As one run if they are all equal, which readers take fastest; else bit-packed.
+static void add_levels(struct strbuf *out, const struct bits *levels) {
     size_t start = start_length(out);
-    add_runs(out, levels, count, 1);
+    bool are_set = are_all(levels, true);
+    if (are_set || are_all(levels, false)) {
+        varint_add(out, levels->count << 1);
+        add_word(out, are_set, 1);
+    } else {
+        varint_add(out, (levels->count + GROUP - 1) / GROUP << 1 | 1);
+        add_bits(out, levels);
+    }
     end_length(out, start);
 }
 
@@ -157,12 +179,17 @@ static uint64_t rank_of(enum weft_type type, uint64_t bits) {
 }
 
 static void describe_number_bounds(const struct chunk *chunk, struct thrift *t) {
-    uint64_t least = chunk->values.items[0];
-    uint64_t most = least;
-    for (size_t i = 1; i < chunk->values.count; i++) {
+    uint64_t least = 0;
+    uint64_t most = 0;
+    uint64_t least_rank = UINT64_MAX;
+    uint64_t most_rank = 0;
+    for (size_t i = 0; i < chunk->values.count; i++) {
         uint64_t bits = chunk->values.items[i];
-        least = rank_of(chunk->type, bits) < rank_of(chunk->type, least) ? bits : least;
-        most = rank_of(chunk->type, bits) > rank_of(chunk->type, most) ? bits : most;
+        uint64_t rank = rank_of(chunk->type, bits);
+        if (rank <= least_rank)
+            least = bits, least_rank = rank;
+        if (rank >= most_rank)
+            most = bits, most_rank = rank;
     }
     if (chunk->type == WEFT_REAL) { // A zero stands for both of its signs.
         least = least == 0 ? SIGN_BIT : least;
@@ -221,25 +248,30 @@ static struct weft_error *write_page(struct parquet_output *output, const struct
     return parquet_output_write(output, &(struct strbuf){output->packed.items, size});
 }
 
-/// Gives each value a small number: its place in the dictionary, or a truth value itself. Numbers
-/// that are too varied for a dictionary get none.
-static struct weft_error *number_values(struct chunk *chunk, uint32_t *numbers, bool *is_numbered) {
+/// Gives each value its place in the dictionary, unless they turn out too varied for one.
+static struct weft_error *number_values(struct chunk *chunk, uint32_t *numbers) {
     const uint64_t *values = chunk->values.items;
-    bool is_wide = chunk->type != WEFT_TEXT && chunk->type != WEFT_BOOL;
-    *is_numbered = false;
-    for (size_t i = 0; i < chunk->values.count; i++) {
-        if (!is_wide || (i && values[i] == values[i - 1])) {
-            numbers[i] = is_wide ? numbers[i - 1] : (uint32_t)values[i];
+    bool is_text = chunk->type == WEFT_TEXT;
+    for (size_t i = 0; i < chunk->values.count && !chunk->is_varied; i++) {
+        if (is_text || (i && values[i] == values[i - 1])) {
+            numbers[i] = is_text ? (uint32_t)values[i] : numbers[i - 1];
             continue;
         }
         size_t known = chunk->numbers.count;
         TRY_ALLOC((numbers[i] = map_intern(&chunk->numbers, values[i], 0)) != NO_ID);
-        if (chunk->numbers.count > chunk->values.count / USES_PER_ENTRY)
-            return NULL;
-        if (numbers[i] == known)
+        if (numbers[i] == known) {
             add_word(&chunk->dictionary, values[i], sizeof *values);
+            chunk->is_varied = known >= MAX(chunk->defined.count / USES_PER_ENTRY, 1);
+        }
     }
-    *is_numbered = chunk->values.count > 0;
+    return NULL;
+}
+
+static struct weft_error *add_truths(struct strbuf *out, const uint64_t *values, size_t count) {
+    AUTO(bits_free) struct bits truths = {0};
+    for (size_t i = 0; i < count; i++)
+        TRY_ALLOC(bits_add(&truths, values[i]));
+    add_bits(out, &truths);
     return NULL;
 }
 
@@ -248,9 +280,9 @@ static struct weft_error *write_pages(struct chunk *chunk, struct parquet_output
     size_t count = chunk->values.count;
     AUTO_FREE uint32_t *numbers = array_new(count, sizeof *numbers);
     TRY_ALLOC(numbers);
-    bool is_numbered = false;
-    TRY(number_values(chunk, numbers, &is_numbered));
-    pages->has_dictionary = is_numbered && chunk->type != WEFT_BOOL;
+    if (chunk->type != WEFT_BOOL)
+        TRY(number_values(chunk, numbers));
+    pages->has_dictionary = chunk->numbers.count && !chunk->is_varied;
     if (pages->has_dictionary)
         TRY(write_page(output, &chunk->dictionary, DICTIONARY_PAGE, chunk->numbers.count, pages));
     pages->data_start = output->size;
@@ -258,14 +290,14 @@ static struct weft_error *write_pages(struct chunk *chunk, struct parquet_output
     struct strbuf *page = &output->page;
     strbuf_truncate(page, 0);
     if (chunk->in_map)
-        add_levels(page, chunk->repeated.items, chunk->repeated.count);
-    add_levels(page, chunk->defined.items, chunk->defined.count);
+        add_levels(page, &chunk->repeated);
+    add_levels(page, &chunk->defined);
     if (pages->has_dictionary) {
-        unsigned width = 32 - (unsigned)__builtin_clz((unsigned)(chunk->numbers.count - 1) | 1);
-        add_word(page, width, 1);
-        add_runs(page, numbers, count, width);
-    } else if (is_numbered) {
-        add_packed(page, numbers, count, 1);
+        size_t size = 4 - (size_t)__builtin_clz((unsigned)(chunk->numbers.count - 1) | 1) / 8;
+        add_word(page, 8 * size, 1);
+        add_runs(page, numbers, count, size);
+    } else if (chunk->type == WEFT_BOOL) {
+        TRY(add_truths(page, chunk->values.items, count));
     } else {
         add_plain(page, chunk->values.items, count);
     }
@@ -305,7 +337,9 @@ struct weft_error *chunk_write(struct chunk *chunk, struct parquet_output *outpu
     TRY(write_pages(chunk, output, &pages));
     describe(chunk, &pages, output->size, description);
     *raw_size += pages.raw_size;
-    chunk->defined.count = chunk->repeated.count = chunk->values.count = 0;
+    bits_free(&chunk->defined);
+    bits_free(&chunk->repeated);
+    chunk->values.count = 0;
     chunk->last_text = NULL;
     map_free(&chunk->numbers);
     strbuf_truncate(&chunk->dictionary, 0);
@@ -313,8 +347,8 @@ struct weft_error *chunk_write(struct chunk *chunk, struct parquet_output *outpu
 }
 
 void chunk_free(struct chunk *chunk) {
-    vec_free(&chunk->defined);
-    vec_free(&chunk->repeated);
+    bits_free(&chunk->defined);
+    bits_free(&chunk->repeated);
     vec_free(&chunk->values);
     map_free(&chunk->numbers);
     strbuf_free(&chunk->dictionary);

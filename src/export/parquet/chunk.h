@@ -20,20 +20,37 @@ struct parquet_output {
 MUST_CHECK struct weft_error *parquet_output_write(struct parquet_output *output,
                                                    const struct strbuf *bytes);
 
+/// Truth values, the first in the lowest bit. A zeroed one is empty.
+struct bits {
+    VEC(uint64_t) words; ///< Those that are full.
+    uint64_t last;
+    size_t count;
+};
+
+MUST_CHECK ALWAYS_INLINE bool bits_add(struct bits *bits, bool bit) {
+    bits->last |= (uint64_t)bit << bits->count % 64;
+    if (LIKELY(++bits->count % 64))
+        return true;
+    uint64_t full = bits->last;
+    bits->last = 0;
+    return vec_push(&bits->words, full);
+}
+
 /// Set the first three fields of a zeroed one.
 struct chunk {
     enum weft_type type;
     const char *path[3]; ///< Its name; or for a part of a map, three names.
     bool in_map;
 
-    VEC(uint32_t) defined;  ///< For each entry, whether it has a value.
-    VEC(uint32_t) repeated; ///< In a map: whether it is in the same row as the one before.
-    VEC(uint64_t) values;   ///< Their bits; for a text, its number in the dictionary.
+    struct bits defined;  ///< For each entry, whether it has a value.
+    struct bits repeated; ///< In a map: whether it is in the same row as the one before.
+    VEC(uint64_t) values; ///< Their bits; for a text, its number in the dictionary.
 
     struct map numbers;       ///< In the dictionary, by a text's address or a value's bits.
     struct strbuf dictionary; ///< As in the file.
     const char *last_text;    ///< Most texts repeat the one before them.
     uint32_t last_number;
+    bool is_varied; ///< An earlier row group had too many numbers for a dictionary.
 };
 
 /// Makes a text the last one, and puts it in the dictionary if it is new.
@@ -43,9 +60,9 @@ MUST_CHECK bool chunk_find_text(struct chunk *chunk, const char *text, size_t *b
 /// False if memory ran out.
 MUST_CHECK ALWAYS_INLINE bool chunk_add(struct chunk *chunk, struct weft_cell cell,
                                         bool is_repeated, size_t *bytes) {
-    *bytes += sizeof *chunk->defined.items + sizeof *chunk->values.items;
-    if (!vec_push(&chunk->defined, cell.type != WEFT_NULL) ||
-        (chunk->in_map && !vec_push(&chunk->repeated, is_repeated)))
+    *bytes += sizeof *chunk->values.items;
+    if (!bits_add(&chunk->defined, cell.type != WEFT_NULL) ||
+        (chunk->in_map && !bits_add(&chunk->repeated, is_repeated)))
         return false;
     if (cell.type == WEFT_NULL)
         return true;
