@@ -102,8 +102,9 @@ static struct weft_error *open_database(struct database *database) {
     TRY(check(database, status));
     sqlite->progress_handler(database->db, STEPS_BETWEEN_REPORTS, report_progress, database);
     // An index is sorted in runs of the cache's size, during which SQLite reports nothing.
-    return execute(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
-                             "PRAGMA cache_size = -4096; BEGIN");
+    return execute(database,
+                   "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
+                   "PRAGMA cache_size = -4096; BEGIN");
 }
 
 static bool is_ascii(const char *text) {
