@@ -4,6 +4,7 @@
 #include "analysis/stack_text.h"
 #include "analysis/tables.h"
 #include "analysis/wait_sites.h"
+#include "base/rank.h"
 
 enum figure {
     COUNT,
@@ -104,29 +105,11 @@ static struct weft_error *add_wait(struct collector *collector, uint32_t id) {
     return NULL;
 }
 
-/// The value that sorting would put at `rank`. It parts the values by one bit after another, from
-/// the highest of `largest` down, so no order of the input can make it slow.
-static uint64_t value_at_rank(uint64_t *values, size_t count, size_t rank, uint64_t largest) {
-    for (int bit = 63 - __builtin_clzll(largest | 1); bit >= 0 && count > 1; bit--) {
-        size_t low = 0;
-        for (size_t i = 0; i < count; i++) {
-            uint64_t value = values[i];
-            values[i] = values[low];
-            values[low] = value;
-            low += !(value >> bit & 1);
-        }
-        if (rank < low) {
-            count = low;
-        } else {
-            values += low;
-            rank -= low;
-            count -= low;
-        }
-    }
-    return values[rank];
+/// By nearest rank, so that each percentile is the length of a wait that happened.
+static uint64_t percentile(uint64_t *lengths, uint64_t count, unsigned percent) {
+    return ITEM_AT_RANK(lengths, (size_t)count, (size_t)((count * percent - 1) / 100), COMPARE);
 }
 
-/// By nearest rank, so that each percentile is the length of a wait that happened.
 static struct weft_error *find_percentiles(const struct collector *collector) {
     const struct progress *progress = &collector->waits->grouping.selection.progress;
     struct wait_row *rows = collector->waits->rows.items;
@@ -143,10 +126,9 @@ static struct weft_error *find_percentiles(const struct collector *collector) {
     }
     for (size_t row = 0; row < row_count; row++) {
         uint64_t *figures = rows[row].figures;
-        size_t count = figures[COUNT];
-        uint64_t *own = lengths + ends[row] - count;
-        figures[MEDIAN] = value_at_rank(own, count, (count - 1) / 2, figures[LONGEST]);
-        figures[P99] = value_at_rank(own, count, (figures[COUNT] * 99 - 1) / 100, figures[LONGEST]);
+        uint64_t *own = lengths + ends[row] - figures[COUNT];
+        figures[MEDIAN] = percentile(own, figures[COUNT], 50);
+        figures[P99] = percentile(own, figures[COUNT], 99);
     }
     return NULL;
 }

@@ -1,5 +1,5 @@
 /// Values between our cells and SQLite, and the functions that SQLite lacks.
-#include "base/digest.h"
+#include "base/rank.h"
 #include "export/sql/session.h"
 
 #include <errno.h>
@@ -117,34 +117,10 @@ static void add_to_percentile(sqlite3_context *context, int count, sqlite3_value
         sqlite->result_error_nomem(context);
 }
 
-static void swap_cells(struct weft_cell *a, struct weft_cell *b) {
-    struct weft_cell kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-/// The value that sorting would put at `rank`, by quickselect.
-static struct weft_cell cell_at_rank(struct weft_cell *cells, size_t count, size_t rank) {
-    for (size_t low = 0, high = count;;) {
-        struct weft_cell pivot = cells[low + digest_word(low, high) % (high - low)];
-        size_t less = low;
-        size_t more = high;
-        for (size_t at = low; at < more;) {
-            int order = cell_compare(cells[at], pivot);
-            if (order > 0)
-                swap_cells(&cells[at], &cells[--more]);
-            else if (order < 0)
-                swap_cells(&cells[at++], &cells[less++]);
-            else
-                at++;
-        }
-        if (rank < less)
-            high = less;
-        else if (rank >= more)
-            low = more;
-        else
-            return pivot;
-    }
+/// Tells 1 from 1.0, so that the result is the same in every run.
+static int compare_numbers(struct weft_cell a, struct weft_cell b) {
+    int order = cell_compare(a, b);
+    return order ? order : COMPARE(a.type, b.type);
 }
 
 /// By nearest rank, as in the table of waits.
@@ -153,8 +129,9 @@ static void finish_percentile(sqlite3_context *context) {
     if (!state || !state->values.count)
         return;
     double rank = ceil(state->percent * (double)state->values.count / 100);
-    result_from_cell(
-        context, cell_at_rank(state->values.items, state->values.count, MAX((size_t)rank, 1) - 1));
+    struct weft_cell found = ITEM_AT_RANK(state->values.items, state->values.count,
+                                          MAX((size_t)rank, 1) - 1, compare_numbers);
+    result_from_cell(context, found);
     vec_free(&state->values);
 }
 
