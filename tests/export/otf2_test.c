@@ -141,6 +141,17 @@ TEST(an_existing_folder_is_left_alone_unless_it_is_empty) {
     assert_int_equal(export_to("true", "-").status, 2);
 }
 
+TEST(names_are_escaped_and_code_with_none_is_called_by_its_module) {
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    pw_comm(w, "a\033[2J", .made_up = true, .tid = 7);
+    pw_mmap(w, "/none/lib\n.so", 0x1000, 0x1000, .time = 1, .tid = 7);
+    pw_sample(w, .time = 2, .tid = 7, .ip = 0x1010);
+    export(open_trace(pw_save(w)), NULL);
+    assert_contains(printed("/^REGION/"), "Name: \"[lib\\n.so]\"");
+    assert_contains(printed("/^STRING/"), "a\\x1b[2J");
+}
+
 static bool cancel_midway(void *context, const char *stage, uint64_t done, uint64_t total) {
     (void)context, (void)stage;
     return done == 0 || done == total;
@@ -176,6 +187,7 @@ int main(void) {
         cmocka_unit_test(each_process_is_a_group_in_the_system_tree),
         cmocka_unit_test(unnamed_code_is_its_module_in_one_pair_of_brackets),
         cmocka_unit_test(an_existing_folder_is_left_alone_unless_it_is_empty),
+        cmocka_unit_test(names_are_escaped_and_code_with_none_is_called_by_its_module),
         cmocka_unit_test(a_failed_or_cancelled_export_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

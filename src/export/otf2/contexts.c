@@ -15,12 +15,6 @@ uint32_t otf2_task_context(struct otf2_writer *w, OTF2_StringRef name, uint32_t 
     return w->context_count++;
 }
 
-static OTF2_StringRef region_name(struct otf2_writer *w, const char *function, const char *module) {
-    if (function || (module && *module == '['))
-        return otf2_string(w, function ? function : module);
-    return otf2_printf(w, "[%s]", module ? module : "unknown");
-}
-
 /// There is one region for each function and line.
 static uint32_t region_of(struct otf2_writer *w, const struct place *place) {
     uint32_t region = map_get(&w->region_ids, place->function, place->line);
@@ -29,7 +23,7 @@ static uint32_t region_of(struct otf2_writer *w, const struct place *place) {
     region = w->region_count++;
     const struct function *function = &w->trace->code.functions.items[place->function];
     const char *module = module_name(&w->trace->code, function->module);
-    OTF2_StringRef name = region_name(w, function->name, module);
+    OTF2_StringRef name = otf2_name(w, names_of_code(&w->names, function->name, module));
     OTF2_StringRef description = otf2_string(w, module);
     otf2_check(w, w->otf2.define_region(w->global, region, name, name, description,
                                         OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING,

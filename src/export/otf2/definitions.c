@@ -6,13 +6,20 @@ enum {
     NS_PER_SECOND = 1000000000,
 };
 
+OTF2_StringRef otf2_name(struct otf2_writer *w, uint32_t name) {
+    otf2_allocated(w, !w->names.failed);
+    for (; w->string_count <= name; w->string_count++) {
+        struct text text = names_get(&w->names, w->string_count);
+        strbuf_truncate(&w->scratch, 0);
+        strbuf_add_bytes(&w->scratch, text.data, MIN(text.length, LONGEST_STRING));
+        otf2_allocated(w, !w->scratch.failed);
+        otf2_check(w, w->otf2.define_string(w->global, w->string_count, strbuf_text(&w->scratch)));
+    }
+    return name;
+}
+
 OTF2_StringRef otf2_string(struct otf2_writer *w, const char *text) {
-    text = text ? text : "";
-    size_t known = w->strings.strings.count;
-    uint32_t id = strpool_number(&w->strings, (struct text){text, strnlen(text, LONGEST_STRING)});
-    if (otf2_allocated(w, id != NO_ID) && id == known)
-        otf2_check(w, w->otf2.define_string(w->global, id, w->strings.strings.items[id].data));
-    return id;
+    return otf2_name(w, names_add(&w->names, text));
 }
 
 OTF2_StringRef otf2_printf(struct otf2_writer *w, const char *format, ...) {

@@ -148,7 +148,7 @@ static void writer_free(struct otf2_writer *w) {
         vec_free(&w->groups.items[i].ranks);
     for (size_t i = 0; i < w->modules.count; i++)
         vec_free(&w->modules.items[i].regions);
-    strpool_free(&w->strings);
+    names_free(&w->names);
     strbuf_free(&w->scratch);
     vec_free(&w->groups);
     vec_free(&w->thread_locations);

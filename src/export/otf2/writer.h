@@ -6,9 +6,9 @@
 #pragma once
 
 #include "analysis/topdown_setup.h"
-#include "base/strbuf.h"
 #include "export/by_thread.h"
 #include "export/export.h"
+#include "export/names.h"
 #include "export/otf2/library.h"
 
 #define ARCHIVE_NAME "traces"
@@ -72,7 +72,8 @@ struct otf2_writer {
     uint64_t start, end;            ///< Of the archive, on the trace's clock.
     struct buckets executions, samples, tallies;
 
-    struct strpool strings;
+    struct names names;
+    uint32_t string_count; ///< The names that have been defined, each under its own number.
     struct strbuf scratch;
     uint32_t node_count;
     uint64_t location_count;
@@ -127,6 +128,9 @@ static inline bool otf2_is_new(struct otf2_writer *w, struct map *ids, uint64_t 
 }
 
 // definitions.c
+
+/// The string of one of `names`.
+OTF2_StringRef otf2_name(struct otf2_writer *w, uint32_t name);
 
 /// NULL is the empty string.
 OTF2_StringRef otf2_string(struct otf2_writer *w, const char *text);
