@@ -1,7 +1,10 @@
 /// weft pmcstat, from the shell to its files.
 #include "support/pmclog_writer.h"
 #include "support/scratch.h"
-#include "support/test.h"
+#include "support/tables.h"
+
+#include "compat/pmcstat/pmcstat.h"
+#include "input/input.h"
 
 /// Thread 1 has three samples on CPU 0. Thread 2 has three on CPU 1, one of them in no mapping.
 static void write_log(char layout) {
@@ -211,6 +214,43 @@ TEST(what_cannot_be_done_is_refused_with_pmcstats_statuses) {
     assert_string_equal(scratch_shell("cat graph").out, "kept");
 }
 
+static bool cancel_in(void *wanted, const char *stage, uint64_t done, uint64_t total) {
+    assert_true(done <= total);
+    return strcmp(stage, wanted) != 0;
+}
+
+TEST(each_long_phase_reports_progress_and_can_be_cancelled) {
+    static struct {
+        enum pmcstat_analysis analysis;
+        char stage[32];
+    } cases[] = {
+        {PMCSTAT_NONE, "listing records"},
+        {PMCSTAT_LEAVES, "reading"},
+        {PMCSTAT_CALLGRIND, "adding up call chains"},
+        {PMCSTAT_CALL_GRAPH, "writing"},
+    };
+    write_log('C');
+    AUTO(input_cleanup) struct input *input = NULL;
+    assert_ok(input_open(scratch_path("log"), &(struct input_options){pmclog_recognise}, &input));
+    struct pmclog log;
+    assert_ok(pmclog_open(input, &log));
+    FILE *file = fopen(scratch_path("result"), "w");
+    assert_non_null(file);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct progress progress = {cancel_in, cases[i].stage};
+        struct pmcstat_options options = {cases[i].analysis, lw_sysroot(), .tid = NO_ID,
+                                          .depth = 16, .progress = progress};
+        struct pmcstat_files files = {file, .progress = progress};
+        AUTO(warnings_free) struct warnings warnings = {0};
+        AUTO(error_cleanup)
+        struct weft_error *err = options.analysis
+                                     ? pmcstat_analyse(&log, &options, &files, &warnings)
+                                     : pmcstat_dump(&log, &options, file, &warnings);
+        assert_problem(err, WEFT_ERROR_CANCELLED, cases[i].stage);
+    }
+    assert_int_equal(fclose(file), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_call_graph_has_a_section_for_each_pmc_and_then_statistics),
@@ -224,6 +264,7 @@ int main(void) {
         cmocka_unit_test(records_that_were_not_read_are_reported_even_with_q),
         cmocka_unit_test(gmon_files_stay_in_their_folder_and_apart),
         cmocka_unit_test(what_cannot_be_done_is_refused_with_pmcstats_statuses),
+        cmocka_unit_test(each_long_phase_reports_progress_and_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,9 +48,9 @@ static struct weft_error *convert(const struct fuzz_job *job, const char *path,
     struct pmclog log;
     TRY(pmclog_open(input, &log));
     AUTO(warnings_free) struct warnings warnings = {0};
-    if (analysis == PMCSTAT_NONE)
-        return pmcstat_dump(&log, NULL, job->out, &warnings);
     struct pmcstat_options options = {analysis, sysroot, .tid = NO_ID, .depth = 16};
+    if (analysis == PMCSTAT_NONE)
+        return pmcstat_dump(&log, &options, job->out, &warnings);
     return pmcstat_analyse(&log, &options, &(struct pmcstat_files){job->out, job->out, job->out},
                            &warnings);
 }

@@ -58,13 +58,27 @@ static struct weft_error *open_log(const char *path, struct input **input, struc
     return error_create(WEFT_ERROR_UNSUPPORTED, &context, "not an hwpmc log");
 }
 
-static struct weft_error *analyse(const struct pmclog *log, const struct pmcstat_args *args,
-                                  const struct pmcstat_files *files, struct warnings *warnings) {
-    struct pmcstat_options options = args->options;
-    bool writes_as_it_reads = pmcstat_is_listing(options.analysis) && files->result == stdout;
+static struct weft_error *write_dump(const struct pmclog *log, const struct pmcstat_args *args,
+                                     struct output *dump, struct warnings *warnings) {
     AUTO(progress_bar_finish) struct progress_bar bar = {0};
-    options.progress = progress_bar_attach(&bar, args->verbosity < 0 || writes_as_it_reads);
-    return pmcstat_analyse(log, &options, files, warnings);
+    output_watch(dump, progress_bar_attach(&bar, args->verbosity < 0));
+    struct pmcstat_options options = args->options;
+    options.progress = dump->style.progress;
+    return pmcstat_dump(log, &options, dump->file, warnings);
+}
+
+static struct weft_error *analyse(const struct pmclog *log, const struct pmcstat_args *args,
+                                  struct output *result, FILE *map, struct warnings *warnings) {
+    AUTO(progress_bar_finish) struct progress_bar bar = {0};
+    struct pmcstat_options options = args->options;
+    options.progress = progress_bar_attach(&bar, args->verbosity < 0);
+    if (result->file)
+        output_watch(result, options.progress);
+    if (pmcstat_is_listing(options.analysis)) // It writes as it reads.
+        options.progress = result->style.progress;
+    struct pmcstat_files files = {result->file, map, args->verbosity < 0 ? NULL : stdout,
+                                  result->style.progress};
+    return pmcstat_analyse(log, &options, &files, warnings);
 }
 
 static struct weft_error *convert(const struct pmcstat_args *args, struct warnings *warnings) {
@@ -88,11 +102,9 @@ static struct weft_error *convert(const struct pmcstat_args *args, struct warnin
         TRY(warnings_add(warnings, TAKE(input->damage)));
     AUTO(warnings_free) struct warnings repeated = {0}; // An analysis gives them again.
     if (dump.file)
-        TRY(pmcstat_dump(&log, args->options.event_names, dump.file,
-                         analyses ? &repeated : warnings));
-    struct pmcstat_files files = {result.file, map.file, args->verbosity < 0 ? NULL : stdout};
+        TRY(write_dump(&log, args, &dump, analyses ? &repeated : warnings));
     if (analyses)
-        TRY(analyse(&log, args, &files, warnings));
+        TRY(analyse(&log, args, &result, map.file, warnings));
     if (fflush(stdout) != 0 || ferror(stdout))
         return error_system(errno, NULL, "write the output");
     TRY(output_finish(&dump, NULL));

@@ -83,7 +83,7 @@ struct weft_error *pmcstat_analyse(const struct pmclog *log, const struct pmcsta
     AUTO(pmc_profile_free) struct pmc_profile p = {log, options, files->result};
     TRY(pmc_profile_read(&p));
     if (options->analysis == PMCSTAT_CALL_GRAPH)
-        TRY(write_call_graph(&p));
+        TRY(write_call_graph(&p, &files->progress));
     if (options->analysis == PMCSTAT_CALLGRIND)
         TRY(write_callgrind(&p));
     if (options->analysis == PMCSTAT_GMON || files->map)

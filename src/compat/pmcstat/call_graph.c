@@ -1,4 +1,5 @@
 /// -G: for each PMC, a tree from the sampled functions up to their callers.
+#include "base/trie.h"
 #include "compat/pmcstat/profile.h"
 
 #include <inttypes.h>
@@ -15,38 +16,35 @@ struct node {
 
 struct graph {
     VEC(struct node) nodes;
-    struct map children; ///< (routine or site, parent) to node.
+    struct trie ids; ///< Numbers the nodes. Its labels are PMCs, routines or sites.
 };
 
 static void graph_free(struct graph *graph) {
     vec_free(&graph->nodes);
-    map_free(&graph->children);
+    trie_free(&graph->ids);
 }
 
-static struct weft_error *add_node(struct graph *graph, uint32_t routine, uint32_t parent) {
-    TRY_ALLOC(graph->nodes.count < NO_ID - 1 &&
-              vec_push(&graph->nodes, (struct node){0, routine, parent, NO_ID, NO_ID}));
+/// Moves `*id` to its child with that label, which is added if it is new.
+static struct weft_error *descend(struct graph *graph, uint32_t label, uint32_t routine,
+                                  uint32_t *id) {
+    struct node added = {0, routine, *id, NO_ID, NO_ID};
+    *id = trie_child(&graph->ids, *id, label);
+    TRY_ALLOC(*id != NO_ID && (*id < graph->nodes.count || vec_push(&graph->nodes, added)));
     return NULL;
 }
 
 static struct weft_error *add_chain(struct pmc_profile *p, struct graph *graph,
                                     const struct chain_count *count) {
-    TRY(pmc_profile_walk(p, count->stack));
-    uint32_t parent = count->pmc;
-    graph->nodes.items[parent].samples += count->samples;
+    TRY(pmc_profile_walk(p, count));
+    uint32_t node = count->pmc;
+    graph->nodes.items[node].samples += count->samples;
     for (size_t i = 0; i < p->chain.count; i++) {
         uint32_t routine = chain_routine(p, i);
         uint32_t key = i == 0 && p->options->by_address ? p->chain.items[0] : routine;
-        uint32_t node = map_get(&graph->children, key, parent);
-        if (node == NO_ID) {
-            node = (uint32_t)graph->nodes.count;
-            TRY(add_node(graph, routine, parent));
-            TRY_ALLOC(map_put(&graph->children, key, parent, node));
-        }
+        TRY(descend(graph, key, routine, &node));
         graph->nodes.items[node].samples += count->samples;
         if (!p->routines.items[routine].has_symbol)
             p->statistics[UNKNOWN_FUNCTION] += count->samples;
-        parent = node;
     }
     return NULL;
 }
@@ -105,10 +103,10 @@ static void write_tree(const struct pmc_profile *p, const struct node *nodes, ui
     (void)fputc('\n', p->file);
 }
 
-struct weft_error *write_call_graph(struct pmc_profile *p) {
+struct weft_error *write_call_graph(struct pmc_profile *p, const struct progress *writing) {
     AUTO(graph_free) struct graph graph = {0};
-    for (size_t pmc = 0; pmc < p->pmcs.count; pmc++)
-        TRY(add_node(&graph, NO_ID, NO_ID));
+    for (uint32_t pmc = 0; pmc < p->pmcs.count; pmc++)
+        TRY(descend(&graph, pmc, NO_ID, &(uint32_t){NO_ID}));
     if (!graph.nodes.count)
         return NULL;
     for (size_t i = 0; i < p->counts.count; i++)
@@ -116,12 +114,16 @@ struct weft_error *write_call_graph(struct pmc_profile *p) {
     TRY(link_nodes(&graph, p->pmcs.count));
 
     const struct node *nodes = graph.nodes.items;
+    uint64_t done = 0;
     for (size_t pmc = p->pmcs.count; pmc-- > 0;) {
         if (nodes[pmc].samples)
             (void)fprintf(p->file, "@ %s [%" PRIu64 " samples]\n\n", p->pmcs.items[pmc],
                           nodes[pmc].samples);
-        for (uint32_t id = nodes[pmc].first_child; id != NO_ID; id = nodes[id].next_sibling)
+        for (uint32_t id = nodes[pmc].first_child; id != NO_ID; id = nodes[id].next_sibling) {
+            TRY(progress_report(writing, "writing", done, p->statistics[SAMPLES_TOTAL]));
             write_tree(p, nodes, id);
+            done += nodes[id].samples;
+        }
     }
-    return NULL;
+    return progress_report(writing, "writing", 1, 1);
 }

@@ -52,7 +52,7 @@ static struct weft_error *charge(struct calls *calls, struct entry wanted, size_
 static struct weft_error *add_chain(struct calls *calls, size_t index) {
     struct pmc_profile *p = calls->profile;
     const struct chain_count *count = &p->counts.items[index];
-    TRY(pmc_profile_walk(p, count->stack));
+    TRY(pmc_profile_walk(p, count));
     calls->totals[count->pmc] += count->samples;
     uint32_t caller = 0;
     for (size_t i = p->chain.count; i-- > 0;) {

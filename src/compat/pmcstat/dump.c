@@ -4,6 +4,7 @@
 #include "pmu/event_name.h"
 #include "pmu/freebsd_events.h"
 #include "table/escape.h"
+#include "table/number.h"
 
 #include <inttypes.h>
 
@@ -158,20 +159,28 @@ static void add_record(struct dump *dump, uint32_t type, const struct pmclog_eve
     strbuf_printf(&dump->text, "%-9s ", keywords[type]);
     add_fields(dump, type, event);
     strbuf_add_char(&dump->text, '\n');
-    for (struct cursor chain = event->chain; type == PMCLOG_CALL_CHAIN && cursor_left(&chain);)
-        strbuf_printf(&dump->text, "...       0x%" PRIx64 "\n", pmclog_address(dump->log, &chain));
+    for (struct cursor chain = event->chain; type == PMCLOG_CALL_CHAIN && cursor_left(&chain);) {
+        // Nearly all lines are these, for which printf is too slow.
+        strbuf_add(&dump->text, "...       ");
+        number_add(&dump->text,
+                   (struct weft_cell){WEFT_ADDRESS, .natural = pmclog_address(dump->log, &chain)});
+        strbuf_add_char(&dump->text, '\n');
+    }
 }
 
-struct weft_error *pmcstat_dump(const struct pmclog *log, const char *const *event_names,
+struct weft_error *pmcstat_dump(const struct pmclog *log, const struct pmcstat_options *options,
                                 FILE *file, struct warnings *warnings) {
     AUTO(chunk_store_free) struct chunk_store store = {0};
     AUTO(pmclog_scanner_free) struct pmclog_scanner scanner = {.log = log, .store = &store};
-    AUTO(dump_free) struct dump dump = {.log = log, .event_names = event_names};
+    AUTO(dump_free) struct dump dump = {.log = log, .event_names = options->event_names};
     for (bool has_warned = false; !ferror(file);) {
         struct pmclog_record record;
         struct weft_error *err = pmclog_next(&scanner, &record);
         if (err || !record.chunk)
             return err && err->code == WEFT_ERROR_DAMAGED ? warnings_add(warnings, err) : err;
+        if (!record.position) // Once for each chunk.
+            TRY(progress_report(&options->progress, "listing records", pmclog_offset(&record),
+                                log->input->size));
         struct pmclog_event event;
         enum pmclog_verdict verdict = pmclog_decode(log, &record, &event);
         strbuf_truncate(&dump.text, 0);

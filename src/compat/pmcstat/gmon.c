@@ -53,7 +53,7 @@ static struct weft_error *add_hit(struct gmon *gmon, uint64_t key, struct hit hi
 
 static struct weft_error *add_chain(struct gmon *gmon, const struct chain_count *count) {
     struct pmc_profile *p = gmon->profile;
-    TRY(pmc_profile_walk(p, count->stack));
+    TRY(pmc_profile_walk(p, count));
     uint32_t event = gmon->events[count->pmc];
     uint32_t leaf = p->chain.items[0];
     uint32_t module = p->routines.items[chain_routine(p, 0)].module;

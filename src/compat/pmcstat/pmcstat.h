@@ -33,18 +33,21 @@ struct pmcstat_options {
     bool by_address;                ///< Split the top of the call graph by address.
     bool wide_counters;             ///< In gmon files.
     bool zero_statistics;           ///< List those that are zero too.
-    struct progress progress;       ///< Of the reading, whose end it hears of before any result.
+    struct progress progress;       ///< Of reading and adding up; it hears of their end.
 };
 
 /// Write errors are left in the streams, for whoever closes them.
 struct pmcstat_files {
-    FILE *result;           ///< Unused for gmon files.
-    FILE *map, *statistics; ///< May be NULL.
+    FILE *result;             ///< Unused for gmon files.
+    FILE *map, *statistics;   ///< May be NULL.
+    struct progress progress; ///< Of writing a call graph; it hears of the end.
 };
 
-/// Writes a line for each record, in file order. Damage becomes a warning.
-MUST_CHECK struct weft_error *pmcstat_dump(const struct pmclog *log, const char *const *event_names,
-                                           FILE *file, struct warnings *warnings);
+/// Writes a line for each record, in file order. Damage becomes a warning. Of the options, it
+/// takes the event names and the progress.
+MUST_CHECK struct weft_error *pmcstat_dump(const struct pmclog *log,
+                                           const struct pmcstat_options *options, FILE *file,
+                                           struct warnings *warnings);
 
 MUST_CHECK struct weft_error *pmcstat_analyse(const struct pmclog *log,
                                               const struct pmcstat_options *options,

@@ -51,7 +51,23 @@ struct weft_error *pmc_profile_site(struct pmc_profile *p, uint32_t stack, bool 
     return NULL;
 }
 
-struct weft_error *pmc_profile_walk(struct pmc_profile *p, uint32_t stack) {
+/// See stacks_prefetch().
+static void look_ahead(const struct pmc_profile *p, size_t first) {
+    uint32_t lanes[STACK_LANES];
+    size_t count = MIN(STACK_LANES, p->counts.count - first);
+    for (size_t i = 0; i < count; i++)
+        lanes[i] = p->counts.items[first + i].stack;
+    stacks_prefetch(p->code, lanes, count);
+}
+
+struct weft_error *pmc_profile_walk(struct pmc_profile *p, const struct chain_count *count) {
+    size_t index = (size_t)(count - p->counts.items);
+    if (index % STACK_LANES == 0)
+        look_ahead(p, index);
+    if (index % STACK_LANES == 0 || index + 1 == p->counts.count)
+        TRY(progress_report(&p->options->progress, "adding up call chains", index + 1,
+                            p->counts.count));
+    uint32_t stack = count->stack;
     p->chain.count = 0;
     // A cut chain would make its outermost frame seem to be called from the root.
     uint32_t most = p->options->analysis == PMCSTAT_CALLGRIND ? NO_ID : p->options->depth;

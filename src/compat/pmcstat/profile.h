@@ -71,8 +71,10 @@ const char *pmc_profile_escape(struct pmc_profile *p, const char *text);
 MUST_CHECK struct weft_error *pmc_profile_site(struct pmc_profile *p, uint32_t stack, bool is_leaf,
                                                uint32_t *ret);
 
-/// Fills `chain`. A frame that is in no module is left out, but uses up depth.
-MUST_CHECK struct weft_error *pmc_profile_walk(struct pmc_profile *p, uint32_t stack);
+/// Fills `chain` for one of `counts`, and reports progress. A frame that is in no module is left
+/// out, but uses up depth.
+MUST_CHECK struct weft_error *pmc_profile_walk(struct pmc_profile *p,
+                                               const struct chain_count *count);
 
 /// The innermost place at an address, or an empty one. Its strings are not escaped.
 MUST_CHECK struct weft_error *pmc_profile_place(const struct pmc_profile *p, uint32_t module,
@@ -87,7 +89,8 @@ static inline uint32_t chain_routine(const struct pmc_profile *p, size_t positio
 MUST_CHECK struct weft_error *write_listing(struct pmc_profile *p,
                                             const struct pmclog_sample *sample);
 
-MUST_CHECK struct weft_error *write_call_graph(struct pmc_profile *p);
+MUST_CHECK struct weft_error *write_call_graph(struct pmc_profile *p,
+                                               const struct progress *writing);
 MUST_CHECK struct weft_error *write_callgrind(struct pmc_profile *p);
 
 /// Writes the gmon files if `write_files` is set, and their list to `map` unless that is NULL.
