@@ -63,7 +63,7 @@ static struct weft_error *set_interval(struct topdown_rows *rows, const char *te
 static struct weft_error *add_to_item(struct topdown_rows *rows, uint32_t subject,
                                       struct topdown_item item, const struct topdown_piece *piece,
                                       const struct slice *slice) {
-    uint32_t id = map_intern(&rows->item_ids, subject, item.interval);
+    uint32_t id = rows->interval ? map_intern(&rows->item_ids, subject, item.interval) : subject;
     TRY_ALLOC(id < NO_ID / MOST_CORE_KINDS &&
               (id < rows->items.count || vec_push(&rows->items, item)));
     TRY_ALLOC(series_set(&rows->grouping.of_row, topdown_entry(&rows->sums, id, piece->core),

@@ -20,6 +20,7 @@ struct weft_error *topdown_add(struct topdown_sums *sums, size_t item,
                                const struct topdown_piece *piece, const struct slice *slice) {
     size_t entry = topdown_entry(sums, item, piece->core);
     enum term base = base_term(sums, entry);
+    sums->has_gaps |= piece->uncounted != 0;
     for (size_t i = 0; i < piece->count; i++) {
         enum term term = piece->counts[i].term;
         uint64_t value = slice_share(slice, piece->counts[i].value);
@@ -36,8 +37,11 @@ struct weft_error *topdown_add(struct topdown_sums *sums, size_t item,
 }
 
 /// A term's sum, as if it had been counted at just the times when the cycles or slots were.
-static uint64_t matched_count(const struct topdown_sums *sums, size_t entry, enum term term) {
+static inline uint64_t matched_count(const struct topdown_sums *sums, size_t entry,
+                                     enum term term) {
     uint64_t count = series_get(&sums->counts[term], entry);
+    if (!sums->has_gaps)
+        return count;
     uint64_t base = series_get(&sums->counts[base_term(sums, entry)], entry);
     if (count == UNKNOWN || base == UNKNOWN || !base)
         return count;
@@ -51,7 +55,7 @@ static uint64_t matched_count(const struct topdown_sums *sums, size_t entry, enu
 
 enum quality topdown_entry_quality(const struct topdown_sums *sums, size_t entry) {
     enum quality quality = (enum quality)series_get(&sums->quality, entry);
-    for (enum term term = 0; term < TERMS; term++) {
+    for (enum term term = 0; term < TERMS && sums->has_gaps; term++) {
         if (matched_count(sums, entry, term) != series_get(&sums->counts[term], entry))
             return MAX(quality, QUALITY_ESTIMATED);
     }

@@ -30,6 +30,7 @@ struct topdown_sums {
     /// By entry: the part of a term's count that has no cycles or slots to be divided by, and the
     /// cycles or slots during which the term was not counted.
     struct series unmatched[TERMS], missed[TERMS];
+    bool has_gaps;         ///< Else those two are empty.
     struct series quality; ///< By entry; unknown if nothing was added to it.
     uint32_t cached_item;  ///< Plus one.
     struct shares cached;

@@ -139,7 +139,10 @@ static struct weft_error *write_bundle(struct export_job *job) {
 }
 
 #define BUNDLE_FORMAT                                                                              \
-    { .name = "bundle", .is_folder = true, .skip = WEFT_SKIP_LINES, .write = write_bundle }
+    {                                                                                              \
+        .name = "bundle", .is_folder = true, .skip = WEFT_SKIP_STACKS | WEFT_SKIP_LINES,           \
+        .write = write_bundle                                                                      \
+    }
 
 const struct export_format bundle_export = BUNDLE_FORMAT;
 const struct export_format compact_bundle_export = BUNDLE_FORMAT;
