@@ -75,9 +75,10 @@ static struct weft_error *ask_tables(struct asking *a) {
     return NULL;
 }
 
-static struct weft_error *write_document(const struct asking *a, document_maker *make) {
+static struct weft_error *write_document(const struct asking *a, document_maker *make,
+                                         const char *columns) {
     AUTO(document_free) struct document document = {0};
-    TRY(make(a->trace, TABLE_OPTIONS(), &document));
+    TRY(make(a->trace, TABLE_OPTIONS(.columns = columns), &document));
     return document_write(&document, &(struct output_style){.width = 80, .colour = true},
                           a->job->out);
 }
@@ -120,10 +121,14 @@ static struct weft_error *ask_of_pt(const struct asking *a) {
 
 static struct weft_error *ask(struct asking *a) {
     TRY(ask_tables(a));
-    if (is_chosen(a))
-        TRY(fuzz_report(a->job, write_document(a, analysis_info)));
-    if (is_chosen(a))
-        TRY(fuzz_report(a->job, write_document(a, analysis_summary)));
+    // A section that lacks the chosen columns is made again without them, but no other that fails.
+    const char *const columns[] = {NULL, "*"};
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        if (is_chosen(a))
+            TRY(fuzz_report(a->job, write_document(a, analysis_info, columns[i])));
+        if (is_chosen(a))
+            TRY(fuzz_report(a->job, write_document(a, analysis_summary, columns[i])));
+    }
     if (is_chosen(a))
         TRY(fuzz_report(a->job, ask_of_pt(a)));
     for (size_t i = 0; export_format_at(i); i++) {
