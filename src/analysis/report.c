@@ -4,7 +4,8 @@
 
 /// Where a key's samples went last.
 struct key_state {
-    uint32_t group, row;
+    uint32_t group; ///< Plus one; 0 until the key has a row.
+    uint32_t row;
     uint32_t charged; ///< The last count that was added to the row, plus one.
 };
 
@@ -14,6 +15,15 @@ struct rows {
     uint32_t *key_of_frame; ///< NO_ID for a frame that has several places, or marks a cut.
     struct key_state *keys; ///< There are no more keys than places, and one for no place.
     struct map ids;         ///< (group, key) to row.
+};
+
+/// One count on its way up its stack. These are copies, which no store to a row can change.
+struct charging {
+    struct rows *rows;
+    struct profile *profile;
+    struct key_state *keys;
+    struct stack_count count;
+    uint32_t mark; ///< The count's index plus one.
 };
 
 static void rows_free(struct rows *rows) {
@@ -57,41 +67,40 @@ static struct weft_error *find_row(struct rows *rows, uint32_t group, uint32_t k
         TRY(profile_add_row(profile, place));
         TRY_ALLOC(row != NO_ID && series_set(&profile->grouping.of_row, row, group));
     }
-    rows->keys[key] = (struct key_state){group, row};
+    rows->keys[key] = (struct key_state){group + 1, row};
     return NULL;
 }
 
 /// Adds a count to the row of a key, but only once: recursion does not count twice. `place` is
 /// read only if the row is new.
-ALWAYS_INLINE struct weft_error *charge(struct rows *rows, uint32_t index, uint32_t key,
+ALWAYS_INLINE struct weft_error *charge(const struct charging *c, uint32_t key,
                                         const uint32_t *place, bool is_self) {
-    struct profile *profile = rows->profile;
-    const struct stack_count *count = &profile->counts.items[index];
-    struct key_state *state = &rows->keys[key];
-    if (UNLIKELY(!state->charged || state->group != count->group))
-        TRY(find_row(rows, count->group, key, *place));
-    if (state->charged != index + 1)
-        profile_charge(profile, state->row, count, is_self);
-    state->charged = index + 1;
+    struct key_state *state = &c->keys[key];
+    if (state->charged == c->mark)
+        return NULL;
+    if (UNLIKELY(state->group != c->count.group + 1))
+        TRY(find_row(c->rows, c->count.group, key, *place));
+    state->charged = c->mark;
+    profile_charge(c->profile, state->row, &c->count, is_self);
     return NULL;
 }
 
 /// This loop sees every frame of every stack, so it looks at places only where code is inlined.
-static struct weft_error *charge_totals(struct rows *rows, const struct code *code,
-                                        uint32_t index) {
+ALWAYS_INLINE struct weft_error *charge_totals(const struct charging *c, const struct code *code) {
     // The mark of a cut stack can pass for a function, but is in no module.
-    uint32_t first_frame = rows->profile->grouping.keys & (BY_FUNCTION | BY_LINE) ? 0 : CUT_KINDS;
-    uint32_t stack = rows->profile->counts.items[index].stack;
-    for (; stack != NO_ID; stack = code->stacks.items[stack].parent) {
-        uint32_t frame = code->stacks.items[stack].frame;
-        uint32_t key = rows->key_of_frame[frame];
+    uint32_t first_frame = c->profile->grouping.keys & (BY_FUNCTION | BY_LINE) ? 0 : CUT_KINDS;
+    const struct stack *stacks = code->stacks.items;
+    const uint32_t *key_of_frame = c->rows->key_of_frame;
+    for (uint32_t stack = c->count.stack; stack != NO_ID; stack = stacks[stack].parent) {
+        uint32_t frame = stacks[stack].frame;
+        uint32_t key = key_of_frame[frame];
         if (LIKELY(key != NO_ID)) {
-            TRY(charge(rows, index, key, &code->frames.items[frame].place, false));
+            TRY(charge(c, key, &code->frames.items[frame].place, false));
             continue;
         }
         uint32_t place = frame >= first_frame ? code->frames.items[frame].place : NO_ID;
         for (; place != NO_ID; place = code->places.items[place].caller)
-            TRY(charge(rows, index, rows->key_of_place[place], &place, false));
+            TRY(charge(c, c->rows->key_of_place[place], &place, false));
     }
     return NULL;
 }
@@ -110,9 +119,10 @@ static struct weft_error *make_rows(struct profile *profile, bool self_only) {
         if (has_totals)
             TRY(profile_before_walk(profile, i));
         uint32_t leaf = walk_start(code, counts[i].stack).place;
-        TRY(charge(&rows, i, leaf == NO_ID ? 0 : rows.key_of_place[leaf], &leaf, true));
+        const struct charging c = {&rows, profile, rows.keys, counts[i], i + 1};
+        TRY(charge(&c, leaf == NO_ID ? 0 : rows.key_of_place[leaf], &leaf, true));
         if (has_totals)
-            TRY(charge_totals(&rows, code, i));
+            TRY(charge_totals(&c, code));
     }
     return NULL;
 }

@@ -12,21 +12,28 @@ static const struct address_space *space_of_lookup(const struct chain_lookup *lo
     return lookup->space.version == NO_ID ? NULL : &lookup->space;
 }
 
+__extension__ typedef unsigned __int128 wide;
+
+/// An odd word at the end is paired with a zero.
+static inline wide sum_of_products(const uint64_t *words, const uint64_t *keys, size_t count) {
+    wide sum = count % 2 ? (wide)(words[count - 1] + keys[count - 1]) * keys[count] : 0;
+    for (size_t i = count & ~(size_t)1; i; i -= 2)
+        sum += (wide)(words[i - 2] + keys[i - 2]) * (words[i - 1] + keys[i - 1]);
+    return sum;
+}
+
 /// Whole chains of callers are remembered by a fingerprint of 96 bits, a sum of products as in the
 /// NH hash. With secret keys, two chains of any trace share one less often than memory fails.
 static struct fingerprint fingerprint_of(const struct builder *b, const struct chain_lookup *lookup,
                                          const uint64_t *callers, size_t count) {
-    __extension__ typedef unsigned __int128 wide;
     const uint64_t *keys = b->chain_keys;
     uint64_t first = key_of_pair(lookup->stack, lookup->space.version);
     uint64_t second = count;
     for (size_t at = 0; at < count;) {
         wide sum = (wide)(first + keys[0]) * (second + keys[1]);
-        size_t key = 2;
-        for (; key < CHAIN_KEYS && at + 1 < count; key += 2, at += 2)
-            sum += (wide)(callers[at] + keys[key]) * (callers[at + 1] + keys[key + 1]);
-        if (key < CHAIN_KEYS && at < count)
-            sum += (wide)(callers[at++] + keys[key]) * keys[key + 1];
+        size_t length = MIN(count - at, (size_t)CHAIN_KEYS - 2);
+        sum += sum_of_products(callers + at, keys + 2, length);
+        at += length;
         first = (uint64_t)(sum >> 64);
         second = (uint64_t)sum;
     }
@@ -78,31 +85,45 @@ static void remember(struct builder *b, struct fingerprint print, uint32_t stack
 
 /// A new chain mostly shares its outer half with earlier ones. That trunk's length is a power of
 /// two, so that chains of different depths agree on it.
-static void recall_trunk(const struct builder *b, const uint64_t *addresses,
-                         struct chain_lookup *lookup) {
+static void find_trunk(const struct builder *b, const uint64_t *addresses,
+                       struct chain_lookup *lookup) {
     size_t length = SHORTEST_TRUNK;
     while (3 * length <= lookup->callers_left)
         length *= 2;
     if (2 * lookup->callers_left < 3 * length)
         return;
-    size_t inside = lookup->callers_left - length;
-    lookup->trunk_print = fingerprint_of(b, lookup, addresses + 1 + inside, length);
-    if (!recall(b, lookup->trunk_print, length, lookup))
-        lookup->inside_trunk = inside;
+    lookup->inside_trunk = lookup->callers_left - length;
+    lookup->trunk_print = fingerprint_of(b, lookup, addresses + 1 + lookup->inside_trunk, length);
+    map_prefetch(&b->chain_stacks, lookup->trunk_print.key, lookup->trunk_print.subkey);
 }
 
+ALWAYS_INLINE void start_walk(struct builder *b, const uint64_t *addresses,
+                              struct chain_lookup *lookup) {
+    find_next_frame(b, addresses, lookup);
+    if (lookup->stack != NO_ID)
+        prefetch_next_stack(b, lookup);
+}
+
+/// Leaves only the leaf to add, unless the chain is new. Then recall_trunk() comes next.
 ALWAYS_INLINE void recall_callers(struct builder *b, const uint64_t *addresses,
                                   struct chain_lookup *lookup) {
     lookup->is_new =
         lookup->callers_left && !recall(b, lookup->print, lookup->callers_left, lookup);
     lookup->inside_trunk = SIZE_MAX;
     if (lookup->is_new)
-        recall_trunk(b, addresses, lookup);
+        find_trunk(b, addresses, lookup);
+    else
+        start_walk(b, addresses, lookup);
+}
+
+static void recall_trunk(struct builder *b, const uint64_t *addresses,
+                         struct chain_lookup *lookup) {
+    if (lookup->inside_trunk != SIZE_MAX &&
+        recall(b, lookup->trunk_print, lookup->callers_left - lookup->inside_trunk, lookup))
+        lookup->inside_trunk = SIZE_MAX;
     for (size_t i = lookup->callers_left; i > 0; i--)
         prefetch_frame(b, space_of_lookup(lookup), addresses[i] - 1);
-    find_next_frame(b, addresses, lookup);
-    if (lookup->stack != NO_ID)
-        prefetch_next_stack(b, lookup);
+    start_walk(b, addresses, lookup);
 }
 
 /// Moves on by one caller, whose stack is given.
@@ -154,6 +175,8 @@ uint32_t stack_in_space(struct builder *b, const struct address_space *space,
     struct chain_lookup lookup;
     start_lookup(b, space, chain, outer, &lookup);
     recall_callers(b, chain->addresses, &lookup);
+    if (lookup.is_new)
+        recall_trunk(b, chain->addresses, &lookup);
     return finish_lookup(b, chain->addresses, &lookup);
 }
 
@@ -168,6 +191,8 @@ void chains_flush(struct builder *b) {
         if (lookup->is_new)
             walking[walkers++] = lookup;
     }
+    for (size_t i = 0; i < walkers; i++)
+        recall_trunk(b, addresses + walking[i]->first_address, walking[i]);
     while (walkers > 1) {
         size_t count = walkers;
         walkers = 0;

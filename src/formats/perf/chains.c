@@ -50,15 +50,16 @@ static bool is_too_deep(const struct attr *attr, size_t depth) {
 
 /// Copies addresses until a marker, a zero or the end, and returns where its copies end.
 ALWAYS_INLINE uint64_t *copy_addresses(struct cursor *chain, bool swap, uint64_t *end) {
-    const uint8_t *at = chain->at;
-    for (const uint8_t *stop = at + cursor_left(chain) / 8 * 8; at < stop; at += 8) {
+    size_t count = 0;
+    for (size_t most = cursor_left(chain) / 8; count < most; count++) {
+        const uint8_t *at = chain->at + 8 * count;
         uint64_t entry = cursor_u64(&(struct cursor){at, at + 8, swap});
         if (UNLIKELY(entry - 1 >= (uint64_t)MARKER_LOWEST - 1))
             break;
-        *end++ = entry;
+        end[count] = entry;
     }
-    chain->at = at;
-    return end;
+    chain->at += 8 * count;
+    return end + count;
 }
 
 static void split_chain(const struct attr *attr, struct cursor chain, enum mode mode,
