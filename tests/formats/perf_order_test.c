@@ -39,6 +39,17 @@ TEST(a_sample_that_comes_rounds_too_late_is_still_in_its_place) {
     assert_rows(open_trace(pw_save(w)), "samples", "time_ns", "0 | 5 | 15 | 25 | 35");
 }
 
+TEST(side_records_of_one_size_may_be_out_of_order_among_themselves) {
+    struct pw *w = start((struct pw_event){0});
+    pw_comm(w, "a", .time = 10, .tid = 7);
+    pw_comm(w, "c", .time = 30, .tid = 8);
+    pw_mmap(w, "/none/a", 0x1000, 0x1000, .time = 40, .tid = 8);
+    pw_mmap(w, "/none/b", 0x2000, 0x1000, .time = 50, .tid = 8);
+    pw_mmap(w, "/none/c", 0x3000, 0x1000, .time = 15, .tid = 7, .cpu = 1);
+    pw_sample(w, .time = 20, .tid = 7, .cpu = 1, .ip = 0x3000);
+    assert_rows(open_trace(pw_save(w)), "samples", "comm,module", "a,c");
+}
+
 TEST(ties_keep_the_order_of_the_file) {
     struct pw *w = start((struct pw_event){0});
     pw_sample(w, .time = 9, .tid = 7, .ip = 0x1003);
@@ -134,6 +145,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_record_may_be_overtaken_by_those_of_the_round_before),
         cmocka_unit_test(a_sample_that_comes_rounds_too_late_is_still_in_its_place),
+        cmocka_unit_test(side_records_of_one_size_may_be_out_of_order_among_themselves),
         cmocka_unit_test(ties_keep_the_order_of_the_file),
         cmocka_unit_test(a_backward_file_has_its_start_up_records_last),
         cmocka_unit_test(side_records_without_a_time_apply_in_the_order_of_the_file),

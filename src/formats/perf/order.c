@@ -13,21 +13,38 @@ enum {
 };
 
 struct order {
-    struct merge merge;
+    struct merge *merge;
     uint64_t last_time;  ///< Of the last record scanned.
     uint64_t newest;     ///< Of all records scanned.
     uint64_t last_round; ///< What `newest` was at the last FINISHED_ROUND.
     uint64_t settled;    ///< No record that is yet to be scanned is older.
 };
 
-static void order_free(struct order *order) {
-    merge_free(&order->merge);
+/// Passes the records that follow a side record in order and have its type and size, and returns
+/// where they end. Switches come by the million, and this way none waits for the size of the last.
+ALWAYS_INLINE size_t pass_alike(struct clock clock, const struct record *first, uint64_t *time) {
+    size_t position = first->position + first->size;
+    if (clock.place.from_end > cursor_left(&first->body))
+        return position;
+    for (; position + first->size <= first->chunk->size; position += first->size) {
+        const uint8_t *end = first->chunk->data + position + first->size;
+        struct cursor header = {end - first->size, end - first->size + RECORD_HEADER_SIZE};
+        uint32_t type = cursor_u32(&header);
+        cursor_skip(&header, sizeof first->misc);
+        struct cursor stamp = {end - clock.place.from_end, end - clock.place.from_end + 8};
+        uint64_t next = cursor_u64(&stamp);
+        if (type != first->type || cursor_u16(&header) != first->size || next < *time ||
+            next == UNKNOWN)
+            break;
+        *time = next;
+    }
+    return position;
 }
 
 /// Finds where the run that starts with a record ends: at a record that is older than the one
 /// before it, that is not the kernel's, or that is not whole in this chunk.
 ALWAYS_INLINE size_t find_run_end(struct order *order, const struct record *first, bool plain) {
-    struct perf_reader *r = order->merge.reader;
+    struct perf_reader *r = order->merge->reader;
     struct clock clock = clock_of(r, plain);
     uint64_t types = 0;
     uint64_t last_time = order->last_time;
@@ -43,6 +60,8 @@ ALWAYS_INLINE size_t find_run_end(struct order *order, const struct record *firs
         types |= BIT(record.type);
         last_time = time;
         position += record.size;
+        if (plain && record.type != RECORD_SAMPLE)
+            position = pass_alike(clock, &record, &last_time);
     }
     r->has_switch_records |= (types & (BIT(RECORD_SWITCH) | BIT(RECORD_SWITCH_CPU_WIDE))) != 0;
     order->last_time = last_time;
@@ -52,16 +71,16 @@ ALWAYS_INLINE size_t find_run_end(struct order *order, const struct record *firs
 
 static struct weft_error *add_run(struct order *order, struct scanner *scanner,
                                   const struct record *first) {
-    const struct perf_reader *r = order->merge.reader;
+    const struct perf_reader *r = order->merge->reader;
     // The scanner's own hold keeps the record's chunk in memory meanwhile.
     if (r->store.resident > MERGE_LAG)
-        TRY(merge_until(&order->merge, order->settled));
-    TRY(merge_report_progress(&order->merge));
+        TRY(merge_until(order->merge, order->settled));
+    TRY(merge_report_progress(order->merge));
 
     order->last_time = sort_time(clock_of(r, false), first, order->last_time);
     uint64_t time = order->last_time;
     size_t end = is_plain(r) ? find_run_end(order, first, true) : find_run_end(order, first, false);
-    TRY(merge_add(&order->merge, time,
+    TRY(merge_add(order->merge, time,
                   (struct run){first->chunk, first->position, end, order->last_time}));
     scanner_skip(scanner, first->chunk, end - first->position - first->size);
     return NULL;
@@ -70,7 +89,7 @@ static struct weft_error *add_run(struct order *order, struct scanner *scanner,
 /// A buffer may have been drained just before a record reached it, so a round settles only what
 /// the round before had seen.
 static void finish_round(struct order *order) {
-    const struct perf_reader *r = order->merge.reader;
+    const struct perf_reader *r = order->merge->reader;
     if (!r->no_rounds && !r->events.overwritten)
         order->settled = order->last_round;
     order->last_round = order->newest;
@@ -90,15 +109,15 @@ static struct weft_error *stop_at_damage(struct perf_reader *r, const struct sca
 }
 
 static struct weft_error *scan(struct order *order, const struct stream *stream) {
-    struct perf_reader *r = order->merge.reader;
+    struct perf_reader *r = order->merge->reader;
     AUTO(scanner_free) struct scanner scanner = {.stream = *stream, .store = &r->store};
-    uint64_t earlier_streams = order->merge.scanned;
+    uint64_t earlier_streams = order->merge->scanned;
     order->last_time = 0;
     for (;;) {
         struct record record;
         struct weft_error *err = scanner_next(&scanner, &record);
         r->has_zstd |= scanner.unpacker != NULL;
-        order->merge.scanned = earlier_streams + scanner.offset;
+        order->merge->scanned = earlier_streams + scanner.offset;
         if (UNLIKELY(err || !record.chunk))
             return err ? stop_at_damage(r, &scanner, err) : NULL;
         if (LIKELY(record.type < RECORD_FIRST_OF_TOOL)) {
@@ -107,17 +126,18 @@ static struct weft_error *scan(struct order *order, const struct stream *stream)
             finish_round(order);
         } else {
             TRY(perf_tool_record(r, &record));
-            TRY(merge_report_progress(&order->merge));
+            TRY(merge_report_progress(order->merge));
         }
     }
 }
 
 struct weft_error *perf_read_records(struct perf_reader *r) {
-    AUTO(order_free) struct order order = {.merge.reader = r};
+    AUTO(merge_free) struct merge merge = {.reader = r};
+    struct order order = {.merge = &merge};
     for (size_t i = 0; i < r->streams.count; i++)
-        order.merge.total += r->streams.items[i].input->size;
+        merge.total += r->streams.items[i].input->size;
     for (size_t i = 0; i < r->streams.count; i++)
         TRY(scan(&order, &r->streams.items[i]));
-    TRY(merge_until(&order.merge, UNKNOWN));
+    TRY(merge_until(&merge, UNKNOWN));
     return perf_prepare(r);
 }
