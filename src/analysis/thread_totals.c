@@ -2,10 +2,6 @@
 
 #include "analysis/event_columns.h"
 
-enum {
-    CACHED_THREADS = 2048, ///< About as many as stay in the cache.
-};
-
 /// A zeroed one does not exist, and its state is END_UNKNOWN.
 struct last_execution {
     uint64_t left;

@@ -52,6 +52,10 @@ struct process {
     bool is_target;       ///< The trace was recorded for it or for an ancestor.
 };
 
+enum {
+    CACHED_THREADS = 2048, ///< With more than these, it pays to prefetch what is kept by thread.
+};
+
 /// A tid and a birth, since tids are reused. Whatever has no tid belongs to a thread whose `tid`
 /// is NO_ID, one for each process, so every sample and execution has a thread.
 struct thread {

@@ -6,8 +6,7 @@
 
 enum {
     BATCH_SIZE = 64,
-    READ_AHEAD = 2048,   ///< Bytes.
-    MANY_THREADS = 2048, ///< More than stay in the cache.
+    READ_AHEAD = 2048, ///< Bytes.
 };
 
 /// Each part is of one run. Where CPUs take turns, it is mostly a single record.
@@ -103,7 +102,7 @@ ALWAYS_INLINE void read_ahead(const struct run *part, size_t size) {
 }
 
 ALWAYS_INLINE struct weft_error *apply(struct perf_reader *r, struct batch *batch, bool plain) {
-    if (r->trace->threads.count > MANY_THREADS && r->events.list.count)
+    if (r->trace->threads.count > CACHED_THREADS && r->events.list.count)
         prefetch_threads(r, batch);
     const struct run *end = batch->parts + batch->count;
     for (struct run *part = batch->parts; part < end; part += part->position >= part->end) {
