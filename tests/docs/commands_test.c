@@ -91,6 +91,11 @@ static bool can_run_record(const struct shown_command *command) {
     return !command->has_needs && strstr(command->text, " -- ./") && can_record("user");
 }
 
+static bool needs_absent_tracepoints(const char *arguments) {
+    return starts_with(arguments, " events ") && strchr(arguments, ':') &&
+           scratch_shell("\"$WEFT_BUILD_DIR/weft\" events '*:*'").status != 0;
+}
+
 static bool is_foreign(const struct shown_command *command) {
     for (size_t i = 0; i < COUNT_OF(foreign); i++) {
         if (starts_with(command->text, foreign[i]))
@@ -106,7 +111,7 @@ static const char *problem_of(const struct shown_command *command, struct arena 
     const char *arguments = weft_arguments(command->text);
     if (!arguments && is_foreign(command))
         return NULL;
-    if (arguments && (starts_with(command->text, "sudo ") ||
+    if (arguments && (starts_with(command->text, "sudo ") || needs_absent_tracepoints(arguments) ||
                       (starts_with(arguments, " record") && !can_run_record(command))))
         return parse_problem(arguments, arena);
     struct shell_result first = run_in(stand_ins_with_code(), command->text);

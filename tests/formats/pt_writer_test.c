@@ -5,6 +5,12 @@
 
 #include <inttypes.h>
 
+/// No process can have these ids. perf would look for the code in a live one's mount namespace.
+enum {
+    PID = 5000010,
+    OTHER_PID = 5000020,
+};
+
 static const struct ptw_options variants[] = {
     {0},
     {.no_return_compression = true, .full_addresses = true},
@@ -29,24 +35,24 @@ TEST(perf_decodes_each_variant) {
     need_programs("perf");
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         struct ptw *w = ptw_create(variants[i]);
-        ptw_thread(w, 10, 11, ptw_example(64));
-        ptw_execute(w, 11, 0, PTW_ALL);
-        assert_perf_finds_the_truth(w, ptw_save_perf(w, 0), 11);
+        ptw_thread(w, PID, PID + 1, ptw_example(64));
+        ptw_execute(w, PID + 1, 0, PTW_ALL);
+        assert_perf_finds_the_truth(w, ptw_save_perf(w, 0), PID + 1);
     }
 }
 
 TEST(perf_follows_threads_over_cpus) {
     need_programs("perf");
     struct ptw *w = ptw_new(.per_cpu = true, .mtc = true, .psb_period = 256);
-    ptw_thread(w, 10, 10, ptw_example(64));
-    ptw_thread(w, 20, 20, ptw_example(32));
+    ptw_thread(w, PID, PID, ptw_example(64));
+    ptw_thread(w, OTHER_PID, OTHER_PID, ptw_example(32));
     for (uint32_t i = 0; i < 12; i++) {
-        ptw_execute(w, 10, i % 3, 700);
-        ptw_execute(w, 20, i % 2, 700);
+        ptw_execute(w, PID, i % 3, 700);
+        ptw_execute(w, OTHER_PID, i % 2, 700);
     }
     const char *path = ptw_save_perf(w, 0);
-    assert_perf_finds_the_truth(w, path, 10);
-    assert_perf_finds_the_truth(w, path, 20);
+    assert_perf_finds_the_truth(w, path, PID);
+    assert_perf_finds_the_truth(w, path, OTHER_PID);
 }
 
 TEST(the_example_has_every_kind_of_flow) {
