@@ -23,7 +23,11 @@ static struct weft_error *parse_keys(const struct weft_table_options *options, u
 unsigned topdown_skip(const struct weft_table_options *options) {
     unsigned keys = 0;
     error_destroy(parse_keys(options, &keys)); // The table will report it.
-    return keys & BY_FUNCTION ? WEFT_SKIP_STACKS : WEFT_SKIP_CODE;
+    if (keys & BY_FUNCTION)
+        return WEFT_SKIP_STACKS;
+    bool splits_threads = (keys & BY_CPU) || options->interval || options->time ||
+                          options->during || options->cpu || options->comm;
+    return WEFT_SKIP_CODE | (splits_threads ? 0U : WEFT_SKIP_SAMPLE_TIMES);
 }
 
 struct weft_error *need_topdown(const struct weft_trace *trace,
@@ -97,18 +101,28 @@ static struct weft_error *add_to_intervals(struct topdown_rows *rows, uint32_t s
     return NULL;
 }
 
+/// Fills in what the piece stands for, and numbers that from 0 in order of appearance, as groups
+/// are. NO_ID if memory ran out.
+static uint32_t find_subject(struct topdown_rows *rows, const struct topdown_piece *piece,
+                             struct topdown_item *item) {
+    if (rows->grouping.keys & BY_FUNCTION) {
+        const struct code *code = &rows->grouping.selection.trace->code;
+        item->place = walk_start(code, piece->stack).place;
+        uint32_t function = item->place == NO_ID ? NO_ID : code->places.items[item->place].function;
+        return map_intern(&rows->by_function, item->group, function);
+    }
+    if (!(rows->grouping.keys & BY_EXECUTION))
+        return item->group;
+    item->execution = piece->execution;
+    uint32_t subject =
+        MIN(series_id(&rows->by_execution, piece->execution), (uint32_t)rows->items.count);
+    return series_set(&rows->by_execution, piece->execution, subject) ? subject : NO_ID;
+}
+
 static struct weft_error *add_piece(void *context, const struct topdown_piece *piece) {
     struct topdown_rows *rows = context;
-    const struct code *code = &rows->grouping.selection.trace->code;
     struct topdown_item item = {.group = grouping_find(&rows->grouping, piece->thread, piece->cpu)};
-    uint32_t key = 0;
-    if (rows->grouping.keys & BY_FUNCTION) {
-        item.place = walk_start(code, piece->stack).place;
-        key = item.place == NO_ID ? NO_ID : code->places.items[item.place].function;
-    } else if (rows->grouping.keys & BY_EXECUTION) {
-        key = item.execution = piece->execution;
-    }
-    uint32_t subject = map_intern(&rows->subjects, item.group, key);
+    uint32_t subject = find_subject(rows, piece, &item);
     TRY_ALLOC(item.group != NO_ID && subject != NO_ID);
     return rows->interval ? add_to_intervals(rows, subject, item, piece)
                           : add_to_item(rows, subject, item, piece, &piece->slice);
@@ -255,7 +269,8 @@ static void free_data(void *data) {
     grouping_free(&rows->grouping);
     topdown_sums_free(&rows->sums);
     vec_free(&rows->items);
-    map_free(&rows->subjects);
+    map_free(&rows->by_function);
+    series_free(&rows->by_execution);
     map_free(&rows->item_ids);
     strpool_free(&rows->bars);
 }

@@ -19,7 +19,8 @@ struct topdown_rows {
     unsigned level;
     uint64_t interval, first_time; ///< The length of a time slice, or 0, and the start of slice 0.
     VEC(struct topdown_item) items;
-    struct map subjects; ///< Numbers each (group, function or execution).
+    struct map by_function;     ///< (group, function) to subject.
+    struct series by_execution; ///< Likewise, an execution.
     struct map item_ids; ///< (subject, interval) to item. With no intervals, a subject is an item.
     struct strpool bars;
     uint32_t cached_row; ///< Plus one. A row's cells are mostly read in turn.
