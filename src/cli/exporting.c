@@ -13,9 +13,12 @@ struct watcher {
 
 static bool watch(void *context, const char *stage, uint64_t done, uint64_t total) {
     struct watcher *watcher = context;
-    return !interrupt_is_waiting() &&
-           (!watcher->drawing.callback ||
-            watcher->drawing.callback(&watcher->bar, stage, done, total));
+    if (interrupt_is_waiting()) {
+        progress_bar_say(&watcher->bar, "stopping: removing what was written");
+        return false;
+    }
+    return !watcher->drawing.callback ||
+           watcher->drawing.callback(&watcher->bar, stage, done, total);
 }
 
 static void warn(void *context, const struct weft_error *warning) {

@@ -14,6 +14,12 @@ enum {
     BAR_WIDTH = 30,
 };
 
+static void show(struct strbuf *line) {
+    // A line that wrapped could not be erased.
+    strbuf_truncate(line, utf8_prefix(strbuf_text(line), terminal_width(stderr) - 1));
+    fprintf(stderr, ERASE_LINE "%s", strbuf_text(line));
+}
+
 static void draw(const char *stage, uint64_t done, uint64_t total) {
     AUTO(strbuf_free) struct strbuf line = {0};
     if (total) {
@@ -26,9 +32,7 @@ static void draw(const char *stage, uint64_t done, uint64_t total) {
     }
     strbuf_add_char(&line, ' ');
     escape_text(&line, stage);
-    // A line that wrapped could not be erased.
-    strbuf_truncate(&line, utf8_prefix(strbuf_text(&line), terminal_width(stderr) - 1));
-    fprintf(stderr, ERASE_LINE "%s", strbuf_text(&line));
+    show(&line);
 }
 
 static bool update(void *context, const char *stage, uint64_t done, uint64_t total) {
@@ -49,6 +53,13 @@ static bool update(void *context, const char *stage, uint64_t done, uint64_t tot
 
 struct progress progress_bar_attach(struct progress_bar *bar, bool quiet) {
     return (struct progress){!quiet && terminal_is_capable(stderr) ? update : NULL, bar};
+}
+
+void progress_bar_say(const struct progress_bar *bar, const char *text) {
+    AUTO(strbuf_free) struct strbuf line = {0};
+    strbuf_add(&line, text);
+    if (bar->visible)
+        show(&line);
 }
 
 void progress_bar_finish(struct progress_bar *bar) {

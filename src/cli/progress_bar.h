@@ -12,5 +12,8 @@ struct progress_bar {
 /// The callback that draws `bar`, or none if the user cannot see a bar or has asked for quiet.
 struct progress progress_bar_attach(struct progress_bar *bar, bool quiet);
 
+/// Puts a text in the place of the bar, if that is visible.
+void progress_bar_say(const struct progress_bar *bar, const char *text);
+
 /// Erases the bar.
 void progress_bar_finish(struct progress_bar *bar);

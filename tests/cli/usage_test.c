@@ -129,7 +129,9 @@ TEST(a_terminal_gets_a_bar_that_is_gone_when_its_stage_ends) {
     struct progress quiet = progress_bar_attach(&bar, true);
     struct progress progress = progress_bar_attach(&bar, false);
     error_destroy(progress_report(&progress, "sorting", 1, 4));
+    progress_bar_say(&bar, "stopping");
     error_destroy(progress_report(&progress, "sorting", 4, 4));
+    progress_bar_say(&bar, "unseen");
     fputs("$", stderr);
     dup2(saved, STDERR_FILENO);
 
@@ -138,7 +140,7 @@ TEST(a_terminal_gets_a_bar_that_is_gone_when_its_stage_ends) {
         assert_true(read(terminal, shown + strlen(shown), sizeof shown - strlen(shown) - 1) > 0);
     assert_null(quiet.callback);
     assert_true(starts_with(shown, ERASE_LINE " 25% █"));
-    assert_true(ends_with(shown, "░ sorting" ERASE_LINE "$"));
+    assert_true(ends_with(shown, "░ sorting" ERASE_LINE "stopping" ERASE_LINE "$"));
     close(saved);
     close(screen);
     close(terminal);

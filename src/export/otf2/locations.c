@@ -57,23 +57,30 @@ void otf2_close_location(struct otf2_writer *w, struct location *location, OTF2_
         otf2_stop(w, take_events(w, location->id));
 }
 
-static struct weft_error *put_definitions(const struct otf2_writer *w, uint64_t location,
-                                          const char *bytes, size_t size) {
-    AUTO_FREE char *path = path_of(w, location, "def");
-    TRY_ALLOC(path);
+static struct weft_error *write_copy(const struct otf2_writer *w, const char *path,
+                                     const char *bytes, size_t size) {
     AUTO(fd_cleanup) int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     return fd >= 0 && file_write_all(fd, bytes, size) ? NULL : write_error(w);
 }
 
+/// A link costs far less than a file to make and to remove. File systems limit their number, and
+/// some have none: then the next is a copy, to which those after it are linked.
 static struct weft_error *copy_definitions(const struct otf2_writer *w) {
     AUTO_FREE char *original = path_of(w, STAND_IN, "def");
     TRY_ALLOC(original);
     AUTO_FREE char *bytes = NULL;
     size_t size = 0;
     TRY(file_read_all(original, OTF2_CHUNK_SIZE_MAX, &bytes, &size));
+    AUTO_FREE char *copy = NULL;
     for (uint64_t id = 0; id < w->location_count; id++) {
         TRY(progress_report(&w->job->progress, "closing the archive", id, w->location_count));
-        TRY(put_definitions(w, id, bytes, size));
+        AUTO_FREE char *path = path_of(w, id, "def");
+        TRY_ALLOC(path);
+        if (copy && link(copy, path) == 0)
+            continue;
+        TRY(write_copy(w, path, bytes, size));
+        free(copy);
+        copy = TAKE(path);
     }
     return unlink(original) == 0 ? NULL : write_error(w);
 }
