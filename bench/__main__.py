@@ -43,6 +43,9 @@ BENCHMARKS: dict[str, Callable[[Harness], None]] = {
     "scale-samples": scale.samples,
     "scale-executions": scale.executions,
     "scale-threads": scale.threads,
+    "scale-topdown": scale.topdown,
+    "scale-pt": scale.traced,
+    "scale-pmcstat": scale.pmcstat,
     "scale-work": scale.work,
 }
 BY_DEFAULT = [name for name in BENCHMARKS if not name.startswith("scale-")]

@@ -26,7 +26,7 @@ def report(harness: Harness) -> None:
     recording = recordings.stacks(harness.data)
     program = recording.with_name("call-graph")
     log = harness.scratch / "samples.pmclog"
-    written = _write_log(log, program.name, _chains(harness, program))
+    written = write_log(harness, log, program, LOG_BYTES)
     harness.describe(log, f"{sum(written.values()):,} samples of {recordings.ROUTES:,} stacks")
 
     command = [str(harness.weft), "report", "--format", "csv"]
@@ -71,18 +71,19 @@ def _opening(program: str) -> Iterator[bytes]:
     yield _record(INITIALIZE, 0, struct.pack("<IIQqq64x", 0x0A00_0000, 0x98, 10**9, 10**9, 0))
     for cpu in range(CPUS):
         yield _record(ALLOCATE, 1, struct.pack("<IIIIQ", cpu << 20, FIXED_CYCLES, 0x80, 0, PERIOD))
-    path = f"/usr/bin/{program}\0".encode()
+    path = f"/{program}\0".encode()
     yield _record(EXEC, 2, struct.pack("<IIQQ", PID, 0, 2 * BASE, BASE) + path)
 
 
-def _write_log(path: Path, program: str, chains: list[Chain]) -> Counter[str]:
+def write_log(harness: Harness, path: Path, program: Path, size: int) -> Counter[str]:
     """Each CPU fills a buffer of its own, so the records are out of order as real ones are."""
+    chains = _chains(harness, program)
     written: Counter[str] = Counter()
     buffers = [bytearray() for _ in range(CPUS)]
     with open(path, "wb") as file:
-        file.writelines(_opening(program))
+        file.writelines(_opening(program.name))
         sample = 0
-        while file.tell() < LOG_BYTES:
+        while file.tell() < size:
             sample += 1
             cpu = sample % CPUS
             leaf, addresses = chains[sample % len(chains)]

@@ -14,11 +14,10 @@ INSTRUCTIONS = 200_000_000
 def decode(harness: Harness) -> None:
     """Counting and listing the instructions of an Intel PT trace"""
     library = harness.weft.parent / "libweft.so"
-    if platform.machine() != "x86_64" or not Path("/usr/include/intel-pt.h").exists():
-        raise Unavailable("it needs an x86-64 machine and libipt-dev")
     if not library.exists():
         raise Unavailable(f"{library} is not built")
-    bundle, expected = _bundle(harness)
+    bundle = harness.data / "pt"
+    expected = write_bundle(harness, bundle, INSTRUCTIONS)
     stream = [bundle / "stream", bundle / "branchy"]
     harness.describe(bundle / "stream", f"{expected:,} instructions")
     peer = _driver(harness, "pt_libipt", ["-lipt"])
@@ -57,12 +56,13 @@ def _figures(output: Path) -> dict[str, int]:
     return {name: int(value) for name, value in map(str.split, lines(output))}
 
 
-def _bundle(harness: Harness) -> tuple[Path, int]:
-    """The bundle's folder, made unless it exists, and the true number of its instructions."""
-    folder = harness.data / "pt"
+def write_bundle(harness: Harness, folder: Path, least: int) -> int:
+    """Makes a bundle of at least so many instructions, unless it exists. Returns their number."""
+    if platform.machine() != "x86_64" or not Path("/usr/include/intel-pt.h").exists():
+        raise Unavailable("it needs an x86-64 machine and libipt-dev")
     count_file = folder / "instructions"
     if count_file.exists():
-        return folder, int(count_file.read_text())
+        return int(count_file.read_text())
 
     note("single-stepping the program")
     folder.mkdir(exist_ok=True)
@@ -71,7 +71,7 @@ def _bundle(harness: Harness) -> tuple[Path, int]:
     recorder = _driver(harness, "pt_record", ["-lipt"])
     once, count = harness.scratch / "once", harness.scratch / "count"
     run([recorder, program, once], count)
-    repeats = INSTRUCTIONS // int(count.read_text()) + 1
+    repeats = least // int(count.read_text()) + 1
     (folder / "stream").write_bytes(once.read_bytes() * repeats)
     process = {
         "pid": 1,
@@ -83,4 +83,4 @@ def _bundle(harness: Harness) -> tuple[Path, int]:
     (folder / "trace.json").write_text(json.dumps(description))
     total = repeats * int(count.read_text())
     count_file.write_text(str(total))
-    return folder, total
+    return total

@@ -18,7 +18,8 @@ enum {
     DEPTH = 30,
     CALL_SITES = 8000,
     SAMPLES_PER_ROUTE = 5,
-    MOST_COUNTERS = 4,
+    GENERIC_COUNTERS = 4,
+    MOST_COUNTERS = 9, ///< Those, and then Intel's slots and their four shares.
     LOAD_ADDRESS = 0x400000,
     RECORD_ATTR = 64,
     RECORD_FINISHED_ROUND = 68,
@@ -108,20 +109,29 @@ static void write_event(const struct machine *m, uint64_t event, struct perf_eve
         fwrite(&(uint64_t){id_of(m, event, cpu)}, 8, 1, m->file);
 }
 
+static void write_member(const struct machine *m, uint64_t event, uint32_t type, uint64_t config) {
+    write_event(m, event,
+                (struct perf_event_attr){.type = type,
+                                         .config = config,
+                                         .sample_period = event == SWITCHES,
+                                         .sample_type = FIELDS | PERF_SAMPLE_READ,
+                                         .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID});
+}
+
 static void write_events(const struct machine *m) {
+    static const uint64_t configs[MOST_COUNTERS] = {0,      1,      2,      3,     0x400,
+                                                    0x8000, 0x8100, 0x8200, 0x8300};
     write_event(m, CLOCK,
                 (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
                                          .config = PERF_COUNT_SW_CPU_CLOCK,
                                          .sample_period = SLOT_NS,
                                          .sample_type = FIELDS | PERF_SAMPLE_CALLCHAIN,
                                          .context_switch = 1});
-    for (uint64_t i = 0; m->counters && i <= m->counters; i++)
-        write_event(m, SWITCHES + i,
-                    (struct perf_event_attr){.type = i ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
-                                             .config = i ? i - 1 : PERF_COUNT_SW_CONTEXT_SWITCHES,
-                                             .sample_period = !i,
-                                             .sample_type = FIELDS | PERF_SAMPLE_READ,
-                                             .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID});
+    if (m->counters)
+        write_member(m, SWITCHES, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+    for (uint64_t i = 0; i < m->counters; i++)
+        write_member(m, FIRST_COUNTER + i,
+                     i < GENERIC_COUNTERS ? PERF_TYPE_HARDWARE : PERF_TYPE_RAW, configs[i]);
 }
 
 static void write_threads(const struct machine *m, const char *program) {
