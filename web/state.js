@@ -85,7 +85,8 @@ export class Store {
   constructor(mend) {
     this.#mend = mend;
     this.state = mend(parse(location.hash));
-    addEventListener("hashchange", () => this.set(parse(location.hash)));
+    // A save that was due may have put the old address back before this event arrives.
+    addEventListener("hashchange", ({ newURL }) => this.set(parse(new URL(newURL).hash)));
   }
 
   /** @param {Partial<State>} changes Watchers hear of them once, before the next frame. */

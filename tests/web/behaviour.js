@@ -139,6 +139,21 @@ export async function theAddressRestoresTheView(viewer) {
   assert.deepEqual(await viewer.flags(), []);
 }
 
+export async function aLinkIsFollowedThoughTheOldViewIsSavedMeanwhile(viewer) {
+  await viewer.open(["busy"]);
+  await viewer.page.evaluate(
+    () =>
+      new Promise((done) => {
+        addEventListener("hashchange", done, { once: true });
+        location.hash = "time=1000000,1400000";
+        history.replaceState(null, "", "#");
+      }),
+  );
+  await viewer.settle();
+  assert.deepEqual(await viewer.flags(), ["--time", "1000000ns..1400000ns"]);
+  assert.equal(await viewer.saved("time"), "1000000,1400000");
+}
+
 export async function flawsAreInPlainViewAndEmptyPanelsSayHowToRecord(viewer) {
   await viewer.open(["ctf"], { fragment: "tab=flame" });
   assert.match(await viewer.text(".notices"), /7 records were lost/);
