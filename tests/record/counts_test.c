@@ -176,7 +176,9 @@ TEST(totals_hold_when_a_thread_execs_and_takes_the_main_threads_id) {
 }
 
 TEST(two_functions_that_alternate_get_their_own_counts) {
-    need_mode("auto");
+    // Mode `user` takes no samples in the kernel, where the faulting function spends its time.
+    if (!can_record("inherit"))
+        need_mode("ptrace");
     assert_int_equal(scratch_shell(RECORD "-e task-clock -o two.data " PLANTED "alternate").status,
                      0);
     const struct weft_trace *trace = open_trace(scratch_path("two.data"));
