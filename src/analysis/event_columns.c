@@ -9,8 +9,12 @@ enum {
     MOST_CELLS = 1 << 25,
 };
 
+bool table_size_fits(size_t rows, size_t events) {
+    return events <= FEW_EVENTS || rows <= MOST_CELLS / events;
+}
+
 struct weft_error *check_table_size(size_t rows, size_t events) {
-    if (events <= FEW_EVENTS || rows <= MOST_CELLS / events)
+    if (table_size_fits(rows, events))
         return NULL;
     struct error_context context = {.remedy = "select less, as with --tid or --time"};
     return error_create(WEFT_ERROR_LIMIT, &context,

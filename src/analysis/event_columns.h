@@ -8,8 +8,11 @@ static inline enum unit event_unit(const struct event *event) {
     return event->is_clock ? UNIT_NS : UNIT_COUNT;
 }
 
-/// Fails if very many events make the rows too large for memory. A small file can ask for that,
+/// False if very many events make the rows too large for memory. A small file can ask for that,
 /// since the cost is the product of two things that it lists.
+bool table_size_fits(size_t rows, size_t events);
+
+/// Fails unless the size fits.
 MUST_CHECK struct weft_error *check_table_size(size_t rows, size_t events);
 
 /// Adds `column` under the name of the event followed by `suffix`.

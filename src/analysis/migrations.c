@@ -7,6 +7,7 @@
 enum side {
     MIGRATED,
     OTHER,
+    NEITHER,
 };
 
 /// What one row compares: the duration, a counter, or the ratio of two counters.
@@ -70,26 +71,50 @@ static void add_execution(const struct weft_trace *trace, uint32_t id, uint64_t 
 
 /// An execution with no known one before it is neither kind, and one that is cut or has lost events
 /// says nothing.
+static enum side side_of(const struct selection *s, uint32_t id, struct slice slice) {
+    const struct executions *executions = &s->trace->executions;
+    uint32_t cpu = series_id(&executions->cpu, id);
+    uint32_t previous_cpu = series_id(&executions->cpu, series_id(&executions->previous, id));
+    if (cpu == NO_ID || previous_cpu == NO_ID || !slice.selected || slice.cut ||
+        execution_quality(executions, id) == QUALITY_UPPER_BOUND ||
+        execution_follows_unseen(executions, id) || !selection_admits_execution(s, id))
+        return NEITHER;
+    return cpu == previous_cpu ? OTHER : MIGRATED;
+}
+
+static uint32_t group_of(struct migrations *all, uint32_t id) {
+    const struct executions *executions = &all->grouping.selection.trace->executions;
+    return grouping_find(&all->grouping, series_id(&executions->thread, id),
+                         series_id(&executions->cpu, id));
+}
+
+/// Refuses a table that is too large before it is filled, which would take gigabytes.
+static struct weft_error *check_size(struct migrations *all) {
+    const struct selection *s = &all->grouping.selection;
+    if (table_size_fits(s->trace->executions.count, all->measures.count))
+        return NULL;
+    for (uint32_t id = 0; id < s->trace->executions.count; id++) {
+        if (side_of(s, id, selection_slice_execution(s, id)) != NEITHER)
+            TRY_ALLOC(group_of(all, id) != NO_ID);
+    }
+    return check_table_size(all->grouping.groups.count, all->measures.count);
+}
+
 static struct weft_error *collect(struct migrations *all) {
     const struct selection *s = &all->grouping.selection;
-    const struct executions *executions = &s->trace->executions;
-    for (uint32_t id = 0; id < executions->count; id++) {
-        TRY(progress_step(&s->progress, "adding up executions", id, executions->count));
-        uint32_t cpu = series_id(&executions->cpu, id);
-        uint32_t previous_cpu = series_id(&executions->cpu, series_id(&executions->previous, id));
+    size_t count = s->trace->executions.count;
+    for (uint32_t id = 0; id < count; id++) {
+        TRY(progress_step(&s->progress, "adding up executions", id, count));
         struct slice slice = selection_slice_execution(s, id);
-        if (cpu == NO_ID || previous_cpu == NO_ID || !slice.selected || slice.cut ||
-            execution_quality(executions, id) == QUALITY_UPPER_BOUND ||
-            execution_follows_unseen(executions, id) || !selection_admits_execution(s, id))
+        enum side side = side_of(s, id, slice);
+        if (side == NEITHER)
             continue;
-        uint32_t group = grouping_find(&all->grouping, series_id(&executions->thread, id), cpu);
+        uint32_t group = group_of(all, id);
         size_t first = group * all->measures.count;
-        TRY(check_table_size(all->grouping.groups.count, all->measures.count));
         TRY_ALLOC(group != NO_ID && vec_extend(&all->sums, 2 * (first + all->measures.count)));
         for (size_t i = 0; i < all->measures.count; i++)
-            add_execution(
-                s->trace, id, slice.length, &all->measures.items[i],
-                &all->sums.items[2 * (first + i) + (cpu == previous_cpu ? OTHER : MIGRATED)]);
+            add_execution(s->trace, id, slice.length, &all->measures.items[i],
+                          &all->sums.items[2 * (first + i) + side]);
     }
     for (size_t group = 0, row = 0; group < all->grouping.groups.count; group++) {
         for (size_t i = 0; i < all->measures.count; i++)
@@ -198,6 +223,7 @@ struct weft_error *migrations_table(const struct weft_trace *trace,
     TRY_ALLOC(all);
     TRY(grouping_init(&all->grouping, trace, options, keys));
     TRY(list_measures(all, &trace->counter_events));
+    TRY(check_size(all));
     TRY(collect(all));
     table_set_rows(table, NULL, all->sums.count / 2);
 

@@ -33,7 +33,7 @@ static void assert_gives(const char *command, const char *path, const char *outp
 // Events -----------------------------------------------------------------------------------------
 
 /// The group is read before and after one thread has had its executions.
-static const char *counted_twice(uint32_t counters, uint64_t executions) {
+static struct pw *counted_twice(uint32_t counters, uint64_t executions) {
     struct pw *w = pw_new();
     pw_event(w, "cs", PW_SOFTWARE(CONTEXT_SWITCHES), .flags = PW_SWITCHES, .members = counters,
              .sample_type = PW_READS, .read_format = PERF_FORMAT_GROUP);
@@ -49,13 +49,26 @@ static const char *counted_twice(uint32_t counters, uint64_t executions) {
             pw_sample(w, .time = 10 * n + 1, .tid = 7, .values = {values, counters});
         pw_out(w, .time = 10 * n + 2, .tid = 7);
     }
-    return pw_save(w);
+    return w;
 }
 
 TEST(counters_are_limited_and_so_are_the_executions_of_very_many) {
-    assert_gives("executions --format csv", counted_twice(4096, 100), ",1152921504606846976,");
-    assert_refused(counted_twice(4097, 2), "more than 4096 counters; record fewer");
-    assert_refused(counted_twice(4096, 30000), "4096 counters, a trace can have only 8192 exec");
+    assert_gives("executions --format csv", pw_save(counted_twice(4096, 100)),
+                 ",1152921504606846976,");
+    assert_refused(pw_save(counted_twice(4097, 2)), "more than 4096 counters; record fewer");
+    assert_refused(pw_save(counted_twice(4096, 30000)),
+                   "4096 counters, a trace can have only 8192 exec");
+}
+
+TEST(a_table_of_too_many_rows_and_events_is_refused_before_it_is_filled) {
+    struct pw *w = counted_twice(256, 2);
+    for (int32_t i = 0; i < 2 * 140000; i++) {
+        pw_in(w, .time = 100 + 2 * (uint64_t)i, .tid = 10 + i / 2);
+        pw_out(w, .time = 101 + 2 * (uint64_t)i, .tid = 10 + i / 2);
+    }
+    struct shell_result result = run_on("threads --migrations", pw_save(w));
+    assert_contains(result.err, "with 257 events, a table can have only 130561 rows");
+    assert_int_equal(result.status, 1);
 }
 
 TEST(sources_of_samples_are_limited) {
@@ -265,6 +278,7 @@ TEST(pauses_are_limited) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counters_are_limited_and_so_are_the_executions_of_very_many),
+        cmocka_unit_test(a_table_of_too_many_rows_and_events_is_refused_before_it_is_filled),
         cmocka_unit_test(sources_of_samples_are_limited),
         cmocka_unit_test(the_counters_of_text_and_of_a_ctf_channel_are_limited),
         cmocka_unit_test(pauses_are_limited),
