@@ -70,13 +70,16 @@ void builder_complete_sample(struct builder *b, uint32_t sample, uint64_t leaf, 
         put(b, &samples->stack, sample, stack);
 }
 
-static struct weft_error *sort_samples(struct samples *samples) {
+static struct weft_error *sort_samples(struct builder *b) {
+    struct samples *samples = &b->trace->samples;
     AUTO_FREE uint32_t *order = NULL;
     TRY(order_rows(samples->time, NULL, samples->count, &order));
     struct series *list[SAMPLE_SERIES];
     samples_list_series(samples, list);
-    for (size_t i = 0; order && i < SAMPLE_SERIES; i++)
+    for (size_t i = 0; order && i < SAMPLE_SERIES; i++) {
+        TRY(progress_report(&b->progress, "ordering samples", i, SAMPLE_SERIES));
         TRY_ALLOC(series_reorder(list[i], order, samples->count));
+    }
     return NULL;
 }
 
@@ -103,6 +106,7 @@ static struct weft_error *bind_executions(struct builder *b) {
     struct samples *samples = &b->trace->samples;
     uint32_t passed = (uint32_t)all->count;
     for (size_t i = samples->count; all->count && i-- > 0;) {
+        TRY(progress_step(&b->progress, "placing samples", samples->count - 1 - i, samples->count));
         uint64_t time = series_get(&samples->time, i);
         if (time == UNKNOWN)
             continue;
@@ -125,6 +129,6 @@ static struct weft_error *bind_executions(struct builder *b) {
 struct weft_error *samples_finish(struct builder *b) {
     if (!b->trace->samples.time.count)
         return NULL;
-    TRY(sort_samples(&b->trace->samples));
+    TRY(sort_samples(b));
     return bind_executions(b);
 }

@@ -236,10 +236,13 @@ static struct weft_error *sort_executions(struct builder *b) {
     series_free(&all->previous);
     struct series *list[EXECUTION_SERIES];
     executions_list_series(all, list);
-    for (size_t i = 0; i < EXECUTION_SERIES; i++)
-        TRY_ALLOC(series_reorder(list[i], order, all->count));
-    for (size_t i = 0; i < trace->counters.count; i++)
-        TRY_ALLOC(series_reorder(&trace->counters.items[i].deltas, order, all->count));
+    size_t count = EXECUTION_SERIES + trace->counters.count;
+    for (size_t i = 0; i < count; i++) {
+        TRY(progress_report(&b->progress, "ordering executions", i, count));
+        struct series *series =
+            i < EXECUTION_SERIES ? list[i] : &trace->counters.items[i - EXECUTION_SERIES].deltas;
+        TRY_ALLOC(series_reorder(series, order, all->count));
+    }
 
     for (size_t i = 0; i < b->threads.count; i++)
         b->threads.items[i].last = NO_ID;

@@ -98,6 +98,31 @@ static bool cancel_stage(void *context, const char *stage, uint64_t done, uint64
     return strcmp(stage, *(const char **)context) != 0;
 }
 
+TEST(putting_what_was_read_in_order_reports_progress_and_can_be_cancelled) {
+    const char *stages[] = {"ordering executions", "ordering samples", "placing samples"};
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        struct weft_open_options options = {.progress = cancel_stage,
+                                            .progress_context = &stages[i]};
+        struct builder *b = NULL;
+        assert_ok(builder_create("made", &options, &b));
+        uint32_t source = builder_add_source(b, &(struct source){.name = "cycles"});
+        for (uint32_t cpu = 0; cpu < 2; cpu++) { // One after the other, and so out of order.
+            uint32_t thread = schedule_thread(b, cpu + 1, "busy");
+            for (uint64_t time = 0; time < 400000; time += 10) {
+                schedule_in(b, time, cpu, thread);
+                builder_add_sample(
+                    b, &(struct sample_event){
+                           .time = time + 1, .cpu = cpu, .thread = thread, .source = source});
+                schedule_out(b, time + 5, cpu, thread, END_SLEEPING);
+            }
+        }
+        struct weft_trace *trace = NULL;
+        AUTO(error_cleanup) struct weft_error *err = builder_finish(b, &trace);
+        assert_problem(err, WEFT_ERROR_CANCELLED, stages[i]);
+        builder_destroy(b);
+    }
+}
+
 TEST(making_a_large_table_reports_progress_and_can_be_cancelled) {
     struct builder *b = schedule_start();
     uint32_t thread = schedule_thread(b, 1, "busy");
@@ -221,6 +246,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_depend_neither_on_jobs_nor_on_other_threads_that_share_the_trace),
         cmocka_unit_test(progress_comes_on_the_callers_thread_and_any_call_can_cancel),
+        cmocka_unit_test(putting_what_was_read_in_order_reports_progress_and_can_be_cancelled),
         cmocka_unit_test(making_a_large_table_reports_progress_and_can_be_cancelled),
         cmocka_unit_test(options_may_be_null_or_from_an_older_release),
         cmocka_unit_test(options_from_a_newer_release_are_refused_only_if_they_are_used),
