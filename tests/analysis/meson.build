@@ -6,6 +6,7 @@ unit_tests += [
   'analysis/instructions',
   'analysis/report',
   'analysis/selection',
+  'analysis/skip',
   'analysis/threads',
   'analysis/topdown',
   'analysis/tree',
