@@ -5,6 +5,11 @@
 #include "base/strbuf.h"
 #include "export/export.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 static void need_otf2(void) {
     const struct export_format *format = NULL;
     AUTO(error_cleanup)
@@ -152,6 +157,37 @@ TEST(names_are_escaped_and_code_with_none_is_called_by_its_module) {
     assert_contains(printed("/^STRING/"), "a\\x1b[2J");
 }
 
+static nlink_t most_links; ///< 0 leaves the limit to the real file system.
+
+/// Takes the place of libc's, to act as a file system that limits the links to a file.
+int link(const char *from, const char *to) {
+    struct stat status;
+    if (!most_links || stat(from, &status) != 0 || status.st_nlink < most_links)
+        return linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
+    errno = most_links == 1 ? EPERM : EMLINK;
+    return -1;
+}
+
+TEST(definitions_are_copied_where_they_cannot_be_linked) {
+    static const char *const links_of_each[] = {"1 1 1 1 1\n", "2 2 2 2 1\n"};
+    need_otf2();
+    if (scratch_shell("touch plain && ln plain linked").status != 0)
+        skip_because("this file system has no hard links");
+    struct pw *w = pw_new();
+    pw_event(w, "cycles");
+    for (int32_t tid = 1; tid <= 5; tid++)
+        pw_sample(w, .time = 1, .tid = tid, .ip = 0x1000);
+    const struct weft_trace *trace = open_trace(pw_save(w));
+    for (size_t i = 0; i < COUNT_OF(links_of_each); i++) {
+        most_links = i + 1;
+        export(trace, NULL);
+        most_links = 0;
+        assert_string_equal(scratch_shell("echo $(stat -c %%h out/traces/*.def)").out,
+                            links_of_each[i]);
+        assert_int_equal(scratch_shell("cmp out/traces/0.def out/traces/4.def").status, 0);
+    }
+}
+
 static bool cancel_midway(void *context, const char *stage, uint64_t done, uint64_t total) {
     (void)context, (void)stage;
     return done == 0 || done == total;
@@ -188,6 +224,7 @@ int main(void) {
         cmocka_unit_test(unnamed_code_is_its_module_in_one_pair_of_brackets),
         cmocka_unit_test(an_existing_folder_is_left_alone_unless_it_is_empty),
         cmocka_unit_test(names_are_escaped_and_code_with_none_is_called_by_its_module),
+        cmocka_unit_test(definitions_are_copied_where_they_cannot_be_linked),
         cmocka_unit_test(a_failed_or_cancelled_export_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
