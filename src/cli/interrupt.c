@@ -7,10 +7,14 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-static atomic_bool has_line, has_file;
+enum {
+    MOST_FILES = 3, ///< As many as pmcstat has open at a time.
+};
+
+static atomic_bool has_line, has_file[MOST_FILES];
 static atomic_bool is_deferred;
 static atomic_int waiting_signal;
-static char file[PATH_MAX];
+static char files[MOST_FILES][PATH_MAX];
 
 static void tidy_and_die(int number) {
     if (is_deferred) { // The handler has been reset, so a second request ends the process at once.
@@ -19,8 +23,10 @@ static void tidy_and_die(int number) {
     }
     if (has_line)
         file_write_all(STDERR_FILENO, ERASE_LINE, sizeof ERASE_LINE - 1);
-    if (has_file)
-        unlink(file);
+    for (size_t i = 0; i < MOST_FILES; i++) {
+        if (has_file[i])
+            unlink(files[i]);
+    }
     raise(number); // The handler has been reset.
 }
 
@@ -41,11 +47,13 @@ void interrupt_erase_line(bool erase) {
 }
 
 void interrupt_remove_file(const char *path) {
-    has_file = false;
-    if (path && strlen(path) < sizeof file) {
-        memcpy(file, path, strlen(path) + 1);
-        has_file = true;
-    }
+    static size_t next;
+    if (!path || strlen(path) >= sizeof *files)
+        return;
+    has_file[next] = false;
+    memcpy(files[next], path, strlen(path) + 1);
+    has_file[next] = true;
+    next = (next + 1) % MOST_FILES;
 }
 
 void interrupt_defer(bool defer) {

@@ -15,7 +15,8 @@ void interrupt_install(void);
 /// Says whether standard error has an unfinished line, to be erased on the way out.
 void interrupt_erase_line(bool erase);
 
-/// Names a file to be removed on the way out, or NULL. The path is copied.
+/// Names a file to be removed on the way out, or NULL. The last three names are kept, as copies,
+/// so no file that is to stay may ever get one of them.
 void interrupt_remove_file(const char *path);
 
 /// While this is on, a request to stop waits. Turning it off ends the process if one does.

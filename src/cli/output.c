@@ -77,5 +77,4 @@ struct weft_error *output_finish(struct output *output, struct weft_error *writt
 
 void output_close(struct output *output) {
     outfile_close(&output->outfile);
-    interrupt_remove_file(NULL);
 }

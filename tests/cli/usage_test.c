@@ -6,6 +6,8 @@
 #include "support/test.h"
 
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define WEFT "\"$WEFT_BUILD_DIR/weft\" "
@@ -110,6 +112,25 @@ static int open_terminal(void) {
     return terminal;
 }
 
+TEST(an_interrupt_removes_each_output_that_had_to_have_a_name) {
+    const char *const paths[] = {scratch_write("named/dump", "", 0),
+                                 scratch_write("named/map", "", 0),
+                                 scratch_write("named/graph", "", 0), NULL};
+    pid_t pid = fork();
+    if (pid == 0) {
+        signal(SIGTERM, SIG_DFL);
+        interrupt_install();
+        for (size_t i = 0; i < COUNT_OF(paths); i++)
+            interrupt_remove_file(paths[i]);
+        raise(SIGTERM);
+        _exit(0);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(pid, &status, 0), pid);
+    assert_true(WIFSIGNALED(status));
+    assert_string_equal(scratch_shell("ls -A named").out, "");
+}
+
 TEST(a_terminal_is_no_trace) {
     int terminal = open_terminal();
     struct shell_result result = scratch_shell(WEFT "threads - < %s", ptsname(terminal));
@@ -157,6 +178,7 @@ int main(void) {
         cmocka_unit_test(the_output_never_replaces_the_trace),
         cmocka_unit_test(a_failed_command_leaves_the_output_as_it_was),
         cmocka_unit_test(an_interrupt_ends_a_wait_for_input_and_leaves_no_file),
+        cmocka_unit_test(an_interrupt_removes_each_output_that_had_to_have_a_name),
         cmocka_unit_test(a_terminal_is_no_trace),
         cmocka_unit_test(a_terminal_gets_a_bar_that_is_gone_when_its_stage_ends),
     };
