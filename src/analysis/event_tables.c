@@ -82,8 +82,9 @@ static struct weft_error *add_samples(struct event_totals *totals) {
         if (!selection_has_sample(&totals->selection, id))
             continue;
         struct event_total *total = &totals->rows[series_id(&all->source, id)];
-        total->samples++;
-        total->stacks += (series_get(&all->flags, id) & SAMPLE_HAS_CHAIN) != 0;
+        uint64_t count = sample_occurrences(totals->selection.trace, id);
+        total->samples += count;
+        total->stacks += series_get(&all->flags, id) & SAMPLE_HAS_CHAIN ? count : 0;
         total->weight = add_known(total->weight, selection_weight(&totals->selection, id));
     }
     return NULL;

@@ -68,7 +68,7 @@ static struct weft_cell get_trace_number(void *data, uint32_t row, size_t which)
     case THREADS:
         return cell_uint(count_threads(trace));
     case SAMPLES:
-        return cell_uint(trace->samples.count);
+        return cell_uint(trace_count_samples(trace));
     default:
         return cell_uint(count_executions(trace));
     }

@@ -77,6 +77,13 @@ static struct weft_error *add_event_columns(struct weft_table *table, size_t pos
                           position,
                           detail_unless(!sum->has_weights && by_total),
                           sum->samples};
+    if (sum->is_traced) { // Each instruction is a sample.
+        samples.get = get_self;
+        hits.get = get_total;
+        samples.flags |= estimate;
+        hits.flags |= estimate;
+        samples.whole = hits.whole = sum->weight;
+    }
     if (by_total)
         TRY(add_event_column(table, event, "_total", total));
     TRY(add_event_column(table, event, "_self", self));

@@ -61,12 +61,13 @@ static struct weft_error *tally_samples(const struct selection *s, struct sample
             continue;
         uint32_t stack = series_id(&all->stack, id);
         uint32_t function = code->places.items[stack_frame(code, stack)->place].function;
-        tally->samples++;
+        uint64_t count = sample_occurrences(s->trace, id);
+        tally->samples += count;
         tally->is_traced |= s->trace->sources.items[series_id(&all->source, id)].is_traced;
-        tally->unnamed += !code->functions.items[function].name;
-        tally->with_chain += (series_get(&all->flags, id) & SAMPLE_HAS_CHAIN) != 0;
-        tally->lacking_caller += sample_lacks_caller(s->trace, id);
-        tally->cuts[cuts[stack]]++;
+        tally->unnamed += code->functions.items[function].name ? 0 : count;
+        tally->with_chain += series_get(&all->flags, id) & SAMPLE_HAS_CHAIN ? count : 0;
+        tally->lacking_caller += sample_lacks_caller(s->trace, id) ? count : 0;
+        tally->cuts[cuts[stack]] += count;
     }
     return NULL;
 }

@@ -100,7 +100,7 @@ static struct weft_error *add_samples(struct adder *adder, enum walk_scope scope
         uint64_t *values = NULL;
         TRY(find_row(adder, (struct stack_sum){sample.stack, sample.thread}, &values));
         uint64_t *count = &values[counts[sample.event]];
-        ++*count;
+        *count += sample_occurrences(job->trace, id);
         if (walk.events.items[sample.event].has_weights)
             count[-1] = add_known(count[-1], sample.weight);
     }

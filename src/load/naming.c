@@ -159,15 +159,16 @@ static struct weft_error *name_the_rest(struct naming *naming) {
 
 static void count_module_samples(struct weft_trace *trace) {
     const struct code *code = &trace->code;
-    for (size_t i = 0; i < trace->samples.stack.count; i++) {
+    for (uint32_t i = 0; i < trace->samples.stack.count; i++) {
         const struct frame *frame = stack_frame(code, series_id(&trace->samples.stack, i));
         if (frame->module == NO_ID)
             continue;
         struct module *module = code->modules.items[frame->module];
-        module->samples++;
-        if (module->state == SYMBOLS_STRIPPED)
-            module->unnamed +=
-                !code->functions.items[code->places.items[frame->place].function].name;
+        uint64_t count = sample_occurrences(trace, i);
+        module->samples += count;
+        if (module->state == SYMBOLS_STRIPPED &&
+            !code->functions.items[code->places.items[frame->place].function].name)
+            module->unnamed += count;
     }
 }
 

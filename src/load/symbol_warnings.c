@@ -25,7 +25,7 @@ static bool is_worth_a_warning(const struct weft_trace *trace, const struct modu
     // A PE file's exports have no sizes, so even its names are in doubt.
     bool names_hold = module->state == SYMBOLS_STRIPPED && module->identity.kind != MODULE_PE;
     uint64_t doubtful = names_hold ? module->unnamed : module->samples;
-    return module->state > SYMBOLS_STRIPPED || doubtful * 20 >= trace->samples.count;
+    return module->state > SYMBOLS_STRIPPED || doubtful * 20 >= trace_count_samples(trace);
 }
 
 struct weft_error *warn_of_symbols(struct weft_trace *trace) {

@@ -23,7 +23,7 @@ struct source {
     const char *name; ///< As the trace spells it.
     uint32_t event;   ///< In the trace's `source_events`.
     bool at_switch;
-    bool is_traced;  ///< Weights count every event, and the number of samples means nothing.
+    bool is_traced;  ///< Weights count every event; see sample_occurrences().
     bool from_reads; ///< Weights are counter deltas since the previous sample.
     uint64_t samples, weight, stacks;
     const char *spelling; ///< The part of `name` that names the event; NULL for all of it.

@@ -95,6 +95,15 @@ const char *waker_kind_name(enum waker_kind kind) {
     return names[kind];
 }
 
+uint64_t trace_count_samples(const struct weft_trace *trace) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < trace->sources.count; i++) {
+        const struct source *source = &trace->sources.items[i];
+        count += source->is_traced && source->samples ? source->weight : source->samples;
+    }
+    return count;
+}
+
 bool sample_lacks_caller(const struct weft_trace *trace, uint32_t sample) {
     if (!(series_get(&trace->samples.flags, sample) & SAMPLE_BY_FRAME_POINTER))
         return false;

@@ -194,6 +194,17 @@ static inline enum mode sample_mode(const struct samples *samples, uint32_t samp
     return (enum mode)(series_get(&samples->flags, sample) & SAMPLE_MODE_MASK);
 }
 
+/// How many samples a stored one counts as. Each traced instruction is one, however many of them
+/// loading has merged, which depends on what it skips.
+static inline uint64_t sample_occurrences(const struct weft_trace *trace, uint32_t sample) {
+    const struct samples *all = &trace->samples;
+    bool is_traced = trace->sources.items[series_id(&all->source, sample)].is_traced;
+    return UNLIKELY(is_traced) ? series_get(&all->weight, sample) : 1;
+}
+
+/// The sum of sample_occurrences() over the trace.
+uint64_t trace_count_samples(const struct weft_trace *trace);
+
 /// Whether the sample's stack skips the caller of its innermost user function, which had no frame.
 bool sample_lacks_caller(const struct weft_trace *trace, uint32_t sample);
 

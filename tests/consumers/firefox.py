@@ -48,11 +48,10 @@ def _check_functions(context: Context, trace: Trace, program: Command, threads: 
     if not profile.rows:
         return
     column = next(column for column in profile.measures().values() if column.endswith("_samples"))
-    if column == "traced_instructions_samples":
-        column = "traced_instructions_self"
-        if sum(profile.by_function(column).values()) > MOST_NEW_SAMPLES:
-            context.show("skipped", f"{trace.name}: not every instruction is a sample")
-            return
+    is_traced = column == "traced_instructions_samples"
+    if is_traced and sum(profile.by_function(column).values()) > MOST_NEW_SAMPLES:
+        context.show("skipped", f"{trace.name}: not every instruction is a sample")
+        return
     selves: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     options = ["--thread", threads, "--include-idle", "--limit", "0"]

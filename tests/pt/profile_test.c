@@ -80,8 +80,19 @@ TEST(totals_do_not_depend_on_what_is_skipped) {
     for (size_t i = 0; i < COUNT_OF(skips); i++) {
         const struct weft_trace *trace = open_here(ptw_save_perf(w, 0), .skip = skips[i]);
         first_item(trace, 11);
-        assert_rows(trace, "report", "traced_instructions_self", "1234", .by = "thread");
+        assert_rows(trace, "report", "traced_instructions_self,traced_instructions_samples",
+                    "1234,1234", .by = "thread");
+        assert_rows(trace, "sources", "samples,weight", "1234,1234", .where = "weight > 0");
+        assert_rows(trace, "machine", "samples", "1234");
     }
+}
+
+TEST(each_instruction_counts_as_a_sample) {
+    const struct weft_trace *trace = traced((struct ptw_options){.no_return_compression = true}, 5);
+    assert_rows(trace, "report", "traced_instructions_samples,traced_instructions_hits", "5,9",
+                .where = "function == 'middle'");
+    assert_rows(trace, "modules", "samples", "22");
+    assert_rows(trace, "sources", "samples,stacks", "22,22");
 }
 
 TEST(recursion_past_the_depth_limit_unwinds_to_the_right_caller) {
@@ -116,6 +127,7 @@ int main(void) {
         cmocka_unit_test(selections_by_execution_cpu_and_time_count_their_own_instructions),
         cmocka_unit_test(a_range_of_time_makes_the_counts_estimates),
         cmocka_unit_test(totals_do_not_depend_on_what_is_skipped),
+        cmocka_unit_test(each_instruction_counts_as_a_sample),
         cmocka_unit_test(recursion_past_the_depth_limit_unwinds_to_the_right_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

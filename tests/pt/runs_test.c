@@ -1,4 +1,5 @@
 /// Real runs, encoded by libipt in every way, decode to the instructions that ran.
+#include "model/trace.h"
 #include "support/pt_cases.h"
 
 static struct ptw *one_thread(struct ptw_options options, unsigned bits) {
@@ -159,11 +160,11 @@ TEST(hot_code_gives_the_same_instructions_as_cold) {
     assert_int_equal(count, instructions);
 }
 
-TEST(samples_follow_distinct_stacks_and_not_instructions) {
+TEST(stored_samples_follow_distinct_stacks_and_not_instructions) {
     size_t instructions = 0;
     const struct weft_trace *trace = open_trace(long_bundle(&instructions));
     first_item(trace, 11);
-    assert_in_range(strtoull(rows_of(trace, "sources", "samples"), NULL, 10), 100, 2000);
+    assert_in_range(trace->samples.count, 100, 2000);
     assert_int_equal(strtoull(rows_of(trace, "sources", "weight"), NULL, 10), instructions);
 }
 
@@ -211,7 +212,7 @@ int main(void) {
         cmocka_unit_test(a_kernel_bundle_has_a_thread_for_each_cpu),
         cmocka_unit_test(results_do_not_depend_on_the_number_of_jobs),
         cmocka_unit_test(hot_code_gives_the_same_instructions_as_cold),
-        cmocka_unit_test(samples_follow_distinct_stacks_and_not_instructions),
+        cmocka_unit_test(stored_samples_follow_distinct_stacks_and_not_instructions),
         cmocka_unit_test(both_passes_can_be_cancelled),
         cmocka_unit_test(damaged_packets_give_a_cursor_that_agrees_with_the_first_pass),
     };
