@@ -12,6 +12,7 @@ FUNCTIONS = 4000
 ROUTES = 178_000
 DWARF_PERIOD_NS = 500_000
 FRAME_POINTERS = ["-fno-omit-frame-pointer"]
+UNUSED_PREFIX = "_ZN7library"
 
 
 def stacks(folder: Path) -> Path:
@@ -53,18 +54,17 @@ def dwarf(folder: Path) -> Path:
     )
 
 
-def symbols(folder: Path, extra: int) -> Path:
-    """A short profile of a program that has `extra` more symbols than it uses."""
+def symbols(folder: Path, extra: int) -> tuple[Path, Path]:
+    """A short profile, and its program, which has `extra` more symbols than it uses."""
+    program = folder / f"symbols-{extra}"
 
     def workload() -> Command:
-        padding = folder / f"symbols-{extra}.s"
+        padding = program.with_suffix(".s")
         padding.write_text(_unused_functions(extra))
-        program = _call_graph(folder / f"symbols-{extra}", [*FRAME_POINTERS, padding])
-        return [program, str(ROUTES), "500"]
+        return [_call_graph(program, [*FRAME_POINTERS, padding]), str(ROUTES), "500"]
 
-    return _record(
-        folder / f"symbols-{extra}.data", ["-e", "cpu-clock:u", "-c", "250000"], workload
-    )
+    options = ["-e", "cpu-clock:u", "-c", "250000"]
+    return _record(program.with_suffix(".data"), options, workload), program
 
 
 def _record(path: Path, options: list[str], workload: Callable[[], Command]) -> Path:
@@ -114,7 +114,7 @@ def _unused_functions(count: int) -> str:
     """Assembly for `count` functions with C++ names, which costs less to build than C++."""
     text = ['.section .note.GNU-stack,"",%progbits', ".text"]
     for n in range(count):
-        name = f"_ZN7library11Widget{n % 997:05}12method{n:06}ERKSsm"
+        name = f"{UNUSED_PREFIX}11Widget{n % 997:05}12method{n:06}ERKSsm"
         text += [f".globl {name}", f".type {name},%function", f"{name}: ret"]
         text += [f".size {name},.-{name}"]
     return "\n".join(text) + "\n"
