@@ -17,7 +17,7 @@ static int compare_modules(const void *left, const void *right) {
 }
 
 /// Every system has stripped libraries, which matter only if time is spent in their unnamed code.
-static bool is_worth_a_warning(const struct weft_trace *trace, const struct module *module) {
+static bool is_worth_a_warning(const struct module *module, uint64_t all_samples) {
     if (!module->problem || module->state == SYMBOLS_FOUND) // Then it only lacks lines.
         return false;
     if (module->state == SYMBOLS_MISSING && module->identity.kind == MODULE_ANONYMOUS)
@@ -25,13 +25,14 @@ static bool is_worth_a_warning(const struct weft_trace *trace, const struct modu
     // A PE file's exports have no sizes, so even its names are in doubt.
     bool names_hold = module->state == SYMBOLS_STRIPPED && module->identity.kind != MODULE_PE;
     uint64_t doubtful = names_hold ? module->unnamed : module->samples;
-    return module->state > SYMBOLS_STRIPPED || doubtful * 20 >= trace_count_samples(trace);
+    return module->state > SYMBOLS_STRIPPED || doubtful * 20 >= all_samples;
 }
 
 struct weft_error *warn_of_symbols(struct weft_trace *trace) {
     AUTO_VEC(const struct module *) modules = {0};
+    uint64_t all_samples = trace_count_samples(trace);
     for (size_t i = 0; i < trace->code.modules.count; i++) {
-        if (is_worth_a_warning(trace, trace->code.modules.items[i]))
+        if (is_worth_a_warning(trace->code.modules.items[i], all_samples))
             TRY_ALLOC(vec_push(&modules, trace->code.modules.items[i]));
     }
     vec_sort(&modules, compare_modules);
